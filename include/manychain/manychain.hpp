@@ -1,0 +1,9 @@
+// The whole public interface of manychain.
+#pragma once
+
+#include "manychain/data.hpp"
+#include "manychain/diagnose.hpp"
+#include "manychain/draws.hpp"
+#include "manychain/error.hpp"
+#include "manychain/fit.hpp"
+#include "manychain/options.hpp"

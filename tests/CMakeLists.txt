@@ -1,0 +1,13 @@
+# Each folder with tests is one program, named after it: tests/model becomes test_model.
+find_package(GTest REQUIRED)
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE suites)
+list(REMOVE_DUPLICATES suites)
+foreach(suite ${suites})
+  sources_under(sources ${suite})
+  add_executable(test_${suite} ${sources})
+  target_compile_options(test_${suite} PRIVATE -O1)
+  target_compile_definitions(test_${suite} PRIVATE MANYCHAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(test_${suite} PRIVATE manychain_sampling Eigen3::Eigen fmt::fmt GTest::gtest_main)
+  add_test(NAME ${suite} COMMAND test_${suite})
+endforeach()
