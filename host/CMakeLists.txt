@@ -2,3 +2,8 @@
 sources_under(sampling_sources support diagnostics)
 add_library(manychain_sampling STATIC ${sampling_sources})
 target_link_libraries(manychain_sampling PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy_contrib Threads::Threads)
+
+# Without fused multiply-adds the diagnostics give the same bits on every instruction set, and round as ArviZ does.
+sources_under(diagnostics_sources diagnostics)
+set_source_files_properties(${diagnostics_sources} PROPERTIES COMPILE_OPTIONS
+                            "-ftree-vectorize;-fopenmp-simd;-ffp-contract=off;-fno-trapping-math")
