@@ -14,6 +14,9 @@
 namespace manychain::diagnostics {
 namespace {
 
+/// Places in sorted order are random in memory, so they are fetched this many values ahead.
+constexpr std::uint32_t lookahead = 48;
+
 /// Writes the normal quantiles of p, p + step, ..., given z, that of p, by Taylor's series in u = (change in p)/φ(z).
 MANYCHAIN_VECTORISED void extrapolate_quantiles(double z, double u_step, int count, float* out) {
   const double z2 = z * z;
@@ -51,7 +54,7 @@ class PlaceReader {
  public:
   PlaceReader(const double* const* rows, std::size_t chains)
       : rows_(rows), chains_(chains), reciprocal_((std::uint64_t{1} << 63U) / chains + 1) {}
-  double operator()(std::uint64_t place) const {
+  const double& operator()(std::uint64_t place) const {
     const auto row = static_cast<std::size_t>(static_cast<__uint128_t>(2 * place) * reciprocal_ >> 64U);
     return rows_[row][place - row * chains_];
   }
@@ -67,6 +70,7 @@ void unpack_words(std::span<std::uint64_t> words, std::uint64_t place_mask, Plac
                   std::uint32_t* places) {
   double previous = -std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < words.size();) {
+    if (i + lookahead < words.size()) __builtin_prefetch(&value_at(words[i + lookahead] & place_mask));
     const std::uint64_t place = words[i] & place_mask;
     const double value = value_at(place);
     if (value < previous) [[unlikely]] {
@@ -91,16 +95,46 @@ Integer select(bool condition, Integer yes, Integer no) {
 }
 
 /// Gives each place the score of its average rank: one pass finds where each run of ties starts, one where it ends.
-template <class Value>
-void scatter_scores(std::span<const Value> sorted, const std::uint32_t* places, const float* scores,
-                    std::uint32_t* first_tied, float* out) {
-  const auto count = static_cast<std::uint32_t>(sorted.size());
-  std::uint32_t first = first_tied[0] = 0;
-  for (std::uint32_t i = 1; i < count; ++i) first_tied[i] = first = select(sorted[i - 1] < sorted[i], i, first);
+/// `value(i)` and `place(i)` are those of the i-th least value.
+void scatter_scores(const auto& value, const auto& place, const float* scores, std::span<std::uint32_t> first_tied,
+                    float* out) {
+  const auto count = static_cast<std::uint32_t>(first_tied.size());
+  std::uint32_t first = 0;
+  auto previous = value(0);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const auto current = value(i);
+    first_tied[i] = first = std::max(first, i * static_cast<std::uint32_t>(previous < current));
+    previous = current;
+  }
   std::uint32_t last = count - 1;
   for (std::uint32_t i = count; i-- > 0;) {
-    out[places[i]] = scores[first_tied[i] + last];
-    last = select(first_tied[i] == i, i - 1, last);
+    out[place(i)] = scores[first_tied[i] + last];
+    last = std::min(last, (i - 1) | (0U - static_cast<std::uint32_t>(first_tied[i] != i)));
+  }
+}
+
+/// The bits of doubles that are not negative compare as the doubles do, and sooner.
+MANYCHAIN_VECTORISED void write_distances(std::span<const double> values, double median,
+                                          std::uint64_t* __restrict distances) {
+  for (const double value : values) *distances++ = std::bit_cast<std::uint64_t>(std::abs(value - median));
+}
+
+/// Orders an even number of distances whose first half falls and whose second half rises. They are merged from the
+/// middle outward and from the ends inward at once; neither merge can run off its side in half of the steps.
+void merge_sides(std::span<const std::uint64_t> distances, std::uint32_t* order) {
+  const std::size_t count = distances.size();
+  std::size_t inner_left = count / 2 - 1;
+  std::size_t outer_left = 0;
+  for (std::size_t step = 0; step < count / 2; ++step) {
+    const std::size_t inner_right = inner_left + 1 + step;
+    const bool near_is_left = distances[inner_left] <= distances[inner_right];
+    order[step] = static_cast<std::uint32_t>(select(near_is_left, inner_left, inner_right));
+    inner_left -= static_cast<std::size_t>(near_is_left);
+
+    const std::size_t outer_right = outer_left + count - 1 - step;
+    const bool far_is_left = distances[outer_left] > distances[outer_right];
+    order[count - 1 - step] = static_cast<std::uint32_t>(select(far_is_left, outer_left, outer_right));
+    outer_left += static_cast<std::size_t>(far_is_left);
   }
 }
 
@@ -137,7 +171,7 @@ bool Ranking::sort(const Draws& draws, std::size_t name) {
   }
   words_.resize(count);
   sorted_.resize(count);
-  for (auto* buffer : {&places_, &folded_places_, &first_tied_}) buffer->resize(count);
+  for (auto* buffer : {&places_, &folded_order_, &first_tied_}) buffer->resize(count);
   const std::uint64_t place_mask = std::bit_ceil(count) - 1;
   const double centre = *draws.row(draws.draws - 1, name);
   if (!pack_words(rows_, draws.chains, centre, place_mask, words_.data())) return false;
@@ -189,32 +223,16 @@ void Ranking::write_indicator(double limit, float* out) const {
 }
 
 void Ranking::write_scores(std::span<const float> scores, float* out) {
-  scatter_scores<double>(sorted_, places_.data(), scores.data(), first_tied_.data(), out);
+  scatter_scores([&](std::size_t i) { return sorted_[i]; }, [&](std::size_t i) { return places_[i]; }, scores.data(),
+                 first_tied_, out);
 }
 
 void Ranking::write_folded_scores(std::span<const float> scores, float* out) {
-  // The values below the median and those above are each in order of distance already. They are merged from the median
-  // outward and from the extremes inward at once; neither merge can run off its side in `half` steps.
-  const std::size_t count = sorted_.size();
-  const std::size_t half = count / 2;
-  const double median = (sorted_[half - 1] + sorted_[half]) / 2;
-  const auto distance = [&](std::size_t i) { return std::bit_cast<std::uint64_t>(std::abs(sorted_[i] - median)); };
-  std::size_t inner_left = half - 1;
-  std::size_t outer_left = 0;
-  for (std::size_t step = 0; step < half; ++step) {
-    const std::size_t inner_right = inner_left + 1 + step;
-    const bool near_is_left = distance(inner_left) <= distance(inner_right);
-    words_[step] = std::min(distance(inner_left), distance(inner_right));
-    folded_places_[step] = places_[select(near_is_left, inner_left, inner_right)];
-    inner_left -= static_cast<std::size_t>(near_is_left);
-
-    const std::size_t outer_right = outer_left + count - 1 - step;
-    const bool far_is_left = distance(outer_left) > distance(outer_right);
-    words_[count - 1 - step] = std::max(distance(outer_left), distance(outer_right));
-    folded_places_[count - 1 - step] = places_[select(far_is_left, outer_left, outer_right)];
-    outer_left += static_cast<std::size_t>(far_is_left);
-  }
-  scatter_scores<std::uint64_t>(words_, folded_places_.data(), scores.data(), first_tied_.data(), out);
+  const std::size_t half = sorted_.size() / 2;
+  write_distances(sorted_, (sorted_[half - 1] + sorted_[half]) / 2, words_.data());
+  merge_sides(words_, folded_order_.data());
+  scatter_scores([&](std::size_t i) { return words_[folded_order_[i]]; },
+                 [&](std::size_t i) { return places_[folded_order_[i]]; }, scores.data(), first_tied_, out);
 }
 
 }  // namespace manychain::diagnostics

@@ -43,8 +43,8 @@ class Ranking {
   Buffer<std::uint32_t> places_;  // Of each sorted value.
   std::vector<double> middle_;    // The draws that splitting left out, sorted.
   std::vector<const double*> rows_;
-  Buffer<std::uint64_t> words_;
-  Buffer<std::uint32_t> folded_places_;
+  Buffer<std::uint64_t> words_;         // Sort keys, and later the distances.
+  Buffer<std::uint32_t> folded_order_;  // Indices into `sorted_`, by distance from the median.
   Buffer<std::uint32_t> first_tied_;
 };
 

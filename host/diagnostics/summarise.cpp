@@ -126,9 +126,14 @@ Spread describe(const Study& study, std::size_t name, double range, Sequences sc
   return spread;
 }
 
-/// P(F > signal / noise). A ratio up to 1 is no evidence, and is not worth a special function.
+/// Whether a ratio of variances is within two standard deviations of 1, and so not worth a special function.
+bool unremarkable(double ratio, std::size_t freedom) {
+  return !(ratio > 1 + std::sqrt(8 / static_cast<double>(freedom)));
+}
+
+/// P(F > signal / noise), or 1 where that is far too large to matter.
 double chance_of_ratio(double signal, double noise, std::size_t above, std::size_t below) {
-  if (below == 0 || signal <= noise) return 1;
+  if (below == 0 || unremarkable(signal / noise, above)) return 1;
   return fisher_tail(signal / noise, static_cast<double>(above), static_cast<double>(below));
 }
 
@@ -168,22 +173,25 @@ Mixing judge_scores(const Study& study, Sequences halves, Evidence& evidence) {
   return mixing;
 }
 
-/// Lowers `ess` to what the variance of `count` independent means implies. Few means give a noisy variance, so their
-/// figure stands only if chance cannot explain it: were `ess` right, the ratio of the two would be χ²/(count - 1).
-double check_against_means(double ess, double variance, double variance_of_means, std::size_t count, double chance) {
-  if (count < 2) return ess;
-  const double implied = static_cast<double>(count) * variance / variance_of_means;
-  if (!(implied < ess)) return ess;
-  const double shape = static_cast<double>(count - 1) / 2;
-  return count >= ample_means || gamma_tail(shape, shape * ess / implied) < chance ? implied : ess;
-}
-
 double cautious_ess(const Study& study, const Spread& spread, double ess_bulk) {
   const Draws& draws = study.draws;
+  double ess = ess_bulk;
+  // Lowers `ess` to what the variance of `count` independent means implies. Few means give a noisy variance, so their
+  // figure stands only if chance cannot explain it: were `ess` right, the ratio of the two would be χ²/(count - 1).
+  const auto check = [&](std::size_t count, double variance_of_means, bool untested) {
+    if (count < 2) return;
+    const double implied = static_cast<double>(count) * spread.draws / variance_of_means;
+    const double shape = static_cast<double>(count - 1) / 2;
+    if (untested || count >= ample_means ||
+        (!unremarkable(ess / implied, count - 1) && gamma_tail(shape, shape * ess / implied) < study.false_alarm)) {
+      ess = std::min(ess, implied);
+    }
+  };
   const bool short_chains = draws.draws < fewest_draws_for_geyer;
-  double ess = short_chains ? static_cast<double>(draws.chains * draws.draws) : ess_bulk;
-  ess = check_against_means(ess, spread.draws, spread.chains, draws.chains, short_chains ? 1 : study.false_alarm);
-  return check_against_means(ess, spread.draws, spread.nesting.between, spread.nesting.superchains, study.false_alarm);
+  if (short_chains) ess = std::min(ess, static_cast<double>(draws.chains * draws.draws));
+  check(draws.chains, spread.chains, short_chains);
+  check(spread.nesting.superchains, spread.nesting.between, false);
+  return ess;
 }
 
 }  // namespace
