@@ -33,13 +33,14 @@ struct TableRequest {
   bool allow_infinite = false;  ///< In `columns`.
   std::vector<RoleRequest> roles;
   std::vector<std::string> groups;  ///< Columns to read as text.
-  std::vector<std::string> where;   ///< "NAME=VALUE": keep the rows that match all. Numbers compare as numbers.
+  std::vector<std::string> where;   ///< "NAME=VALUE": a row must match one value for each name. 1 matches 1.0.
   bool keep_rows = false;           ///< Fill in `Table::rows`.
 
-  std::string delimiter = "auto";  ///< --delimiter: auto, comma, semicolon, tab or space.
-  std::string decimal = "auto";    ///< --decimal: auto, point or comma.
-  std::string header = "auto";     ///< --header: auto, yes or no.
-  int threads = 0;                 ///< 0 takes every core.
+  std::string delimiter = "auto";       ///< --delimiter: auto, comma, semicolon, tab or space.
+  std::string decimal = "auto";         ///< --decimal: auto, point or comma.
+  std::string header = "auto";          ///< --header: auto, yes or no.
+  int threads = 0;                      ///< 0 takes every core.
+  std::size_t block_bytes = 1U << 18U;  ///< What a thread parses at a time. The result does not depend on it.
 };
 
 /// Row r holds `levels[codes[r]]`. Levels are in order of first appearance; an empty cell is a level too.
@@ -78,7 +79,7 @@ struct CsvRows {
 /// The rows that passed `where`, in order. An empty, NA or NaN cell is NaN, and its row is kept.
 struct Table {
   std::string source;              ///< The path, or "standard input".
-  std::vector<std::string> names;  ///< Of all the file's columns, as the file spells them.
+  std::vector<std::string> names;  ///< Of all the file's columns, as it spells them: "" for row names, or "1", "2", ...
   bool has_header = false;
   std::size_t row_count = 0;
   std::vector<Column> columns;
