@@ -351,7 +351,7 @@ TEST(Table, ReadsThePenguins) {
 
 TEST(CsvWriter, KeepsTextAsTextAndNumbersAsNumbers) {
   const std::pair<const char*, const char*> cases[] = {
-      {"plain", "plain"}, {"=1+1", "'=1+1"},    {"-1+1", "'-1+1"},          {"@a", "'@a"},    {" =1", "\"' =1\""},
+      {"plain", "plain"}, {"=1+1", "'=1+1"},    {"-1+1", "'-1+1"},          {"@a", "'@a"},    {" =1", "' =1"},
       {"-1.5", "-1.5"},   {"+2e3", "+2e3"},     {"mu[0,1]", "\"mu[0,1]\""}, {"#1", "\"#1\""}, {"a\"b", "\"a\"\"b\""},
       {"", ""},           {"a\nb", "\"a\nb\""}, {"</script>", "</script>"}};
   for (const auto& [text, expected] : cases) {
