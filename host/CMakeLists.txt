@@ -1,6 +1,12 @@
-# The sampling library does no I/O.
-sources_under(sampling_sources support diagnostics)
-add_library(manychain_sampling STATIC ${sampling_sources})
+# Sources are found by folder. Whatever is not named here belongs to the sampling library, which does no I/O.
+sources_under(io_sources table files report)
+sources_under(cli_sources cli)
+sources_under(python_sources python)
+sources_under(sampling_sources ${CMAKE_CURRENT_SOURCE_DIR})
+list(REMOVE_ITEM sampling_sources ${io_sources} ${cli_sources} ${python_sources})
+
+add_library(manychain_sampling STATIC ${sampling_sources} ${kernel_objects})
+target_compile_definitions(manychain_sampling PRIVATE MANYCHAIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(manychain_sampling PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy_contrib Threads::Threads)
 
 # Without fused multiply-adds the diagnostics give the same bits on every instruction set, and round as ArviZ does.
@@ -8,7 +14,21 @@ sources_under(diagnostics_sources diagnostics)
 set_source_files_properties(${diagnostics_sources} PROPERTIES COMPILE_OPTIONS
                             "-ftree-vectorize;-fopenmp-simd;-ffp-contract=off;-fno-trapping-math")
 
-find_library(CSV_LIBRARY csv REQUIRED)
-sources_under(io_sources table)
 add_library(manychain_io STATIC ${io_sources})
-target_link_libraries(manychain_io PUBLIC manychain_sampling PRIVATE fmt::fmt ${CSV_LIBRARY})
+target_include_directories(manychain_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(manychain_io PUBLIC manychain_sampling
+                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
+                              ${CMAKE_DL_LIBS})
+# netCDF is loaded on first use and not linked: see files/netcdf.cpp.
+target_include_directories(manychain_io SYSTEM PRIVATE $<TARGET_PROPERTY:netCDF::netcdf,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(files/netcdf.cpp PROPERTIES
+                            COMPILE_DEFINITIONS MANYCHAIN_NETCDF="$<TARGET_SONAME_FILE_NAME:netCDF::netcdf>")
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fit)
+add_executable(manychain ${cli_sources})
+set_target_properties(manychain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(manychain PRIVATE manychain_io CLI11::CLI11 fmt::fmt)
+endif()
+
+# These only glue large header libraries to the project; optimising them costs build time and buys nothing.
+set_source_files_properties(cli/command_line.cpp files/config.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -7,3 +7,4 @@
 #include "manychain/error.hpp"
 #include "manychain/fit.hpp"
 #include "manychain/options.hpp"
+#include "manychain/run.hpp"

@@ -1,0 +1,31 @@
+// The steps that most commands share: naming and reading the data, and printing and saving the results.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/cli/command.hpp"
+#include "host/files/data_source.hpp"
+#include "host/files/run_folder.hpp"
+
+namespace manychain {
+
+Positional data_argument(DataSource& source);
+
+/// `read_input`, with the reader's notices shown.
+Input read_and_notify(const DataSource& source, int threads);
+
+struct Output {
+  bool json = false;
+  std::optional<std::string> out;
+  bool force = false;
+};
+
+/// --json, --out and --force.
+Settings settings_of(Output& output);
+
+/// Saves the folder, if any, and prints the results. Neither is lost because the other fails.
+void deliver(std::string_view results, const std::optional<RunFolder>& folder);
+
+}  // namespace manychain

@@ -1,0 +1,53 @@
+// From a table in a file to `Data`.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/table/table.hpp"
+#include "manychain/data.hpp"
+
+namespace manychain {
+
+/// A column of `Data` other than the values.
+struct Role {
+  std::string_view name;  ///< Of its option.
+  std::optional<Column> Data::*column;
+  bool allow_infinite;
+  std::string_view help;
+};
+
+/// A line here gives a role its option, and has it read, hashed, saved and loaded.
+inline constexpr std::array roles = {
+    Role{"counts", &Data::counts, false, "A frequency column: a count of 3 equals three copies of the row"},
+};
+
+/// The table and the parts of it to use.
+struct DataSource {
+  TableRequest table;
+  std::array<std::optional<std::string>, roles.size()> role_columns;
+};
+
+struct Input {
+  Data data;
+  Table table;  ///< What is left once the columns are moved to `data`: groups, rows, lines and notices.
+};
+
+Input read_input(const DataSource& source, int threads);
+
+/// Returns `use(input.data)`, restating an error in a row by file, line and column.
+template <class Use>
+auto with_located_errors(const Input& input, const Use& use) {
+  try {
+    return use(input.data);
+  } catch (const CellError& error) {
+    throw locate(input.table, error);
+  }
+}
+
+/// Such as "xxh3:3f2a...", from the values of every column and not their names.
+std::string hash_of(const Data& data);
+
+}  // namespace manychain
