@@ -38,6 +38,7 @@ function(sources_under variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
+add_subdirectory(kernels)
 add_subdirectory(host)
 if(MANYCHAIN_TESTS)
   enable_testing()

@@ -1,0 +1,28 @@
+// Work that the host does in SIMD lanes whichever device runs the chains.
+#pragma once
+
+#include "kernels/backend.hpp"
+#include "kernels/cpu/lanes.hpp"
+
+namespace manychain {
+
+/// EM from many starts, one to a lane.
+struct Climb {
+  /// [component][1 + 2 columns][start]: the weight, then each column's mean and variance of its first feature. Read
+  /// and written.
+  kernels::Span<double> moments;
+  kernels::Span<const double> ridge;  ///< [column]: added to each component's sum of squares.
+  int iterations = 0;                 ///< At most. With 0, the moments are only turned into states.
+};
+
+/// Writes the state that each start reaches to `chains.states`, within the priors' bounds.
+void climb(const Task& task, const Climb& starts, int threads);
+
+/// log2(w f) of every component at every row, under each of `chains.states`, in double precision:
+/// `terms` is [row][component][chain].
+void component_log2_terms(const kernels::Job<double>& job, double* terms, int threads);
+
+/// Turns each draw in `chains.draws` from a state into the report's outputs, in place.
+void report_draws(const kernels::Job<double>& job, const kernels::Report& report, int threads);
+
+}  // namespace manychain

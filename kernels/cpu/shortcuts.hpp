@@ -1,0 +1,133 @@
+// Cheaper forms of the observation loop for unweighted rows. On a CPU an exponential costs several multiplications, so
+// these drop the running maximum. Each says for which lanes it holds; kernels/likelihood.hpp serves the others.
+#pragma once
+
+#include "kernels/cpu/pack_math.hpp"
+#include "kernels/likelihood.hpp"
+
+namespace manychain::kernels {
+inline namespace MANYCHAIN_ISA {
+
+template <class S>
+struct Shortcut {
+  Pack<S> log2_likelihood;  ///< Where it does not hold, an upper bound.
+  Mask<S> holds;
+};
+
+/// Two normals: log2(2^a + 2^b) = (a + b) / 2 + |d| / 2 + log2(1 + 2^-|d|), where d = b - a is one quadratic and the
+/// first term sums in closed form. It holds unless the two large sums cancel, as they do for narrow components.
+template <class S>
+MC_CALL Shortcut<S> two_normals(const Rows<S>& rows, Lanes<Pack<S>> constant) {
+  using T = Pack<S>;
+  T closed(0);
+  T magnitude(0);
+  T quadratic[3] = {T(0), T(0), T(0)};
+  MC_UNROLL
+  for (int k = 0; k < 2; ++k) {
+    const T peak = constant[3 * k];
+    const T slope = constant[3 * k + 1];
+    const T shift = constant[3 * k + 2];
+    const T squares = square(slope) * T(rows.sum_of_squares) + T(rows.count) * square(slope * T(rows.mean) + shift);
+    closed += T(rows.count) * peak - squares;
+    magnitude += squares + T(rows.count) * (abs(peak) + square(shift));
+    quadratic[0] = peak - square(shift) - quadratic[0];
+    quadratic[1] = T(-2) * slope * shift - quadratic[1];
+    quadratic[2] = -square(slope) - quadratic[2];
+  }
+  const Mask<S> holds = magnitude < T(sizeof(S) == 4 ? 1e5 : 1e9);
+  if (!any(holds)) return {T(infinity), holds};
+
+  constexpr int ways = 4;
+  constexpr std::int64_t run = 120;  // each row multiplies the product by at most 2
+  T total = T(0.5) * closed;
+  T mantissa(1);
+  for (std::int64_t first = 0; first < rows.count; first += run) {
+    T gaps[ways] = {T(0), T(0), T(0), T(0)};
+    T products[ways] = {mantissa, T(1), T(1), T(1)};
+    const auto add = [&](S x, int way) MC_LAMBDA {
+      const T gap = -abs((quadratic[2] * T(x) + quadratic[1]) * T(x) + quadratic[0]);
+      gaps[way] += gap;
+      products[way] += products[way] * exp2_rough(gap, 1);
+    };
+    const S* x = rows.values.data + first;
+    const S* const end = x + (rows.count - first < run ? rows.count - first : run);
+    for (; end - x >= ways; x += ways) {
+      MC_UNROLL
+      for (int way = 0; way < ways; ++way) add(x[way], way);
+    }
+    for (; x < end; ++x) add(*x, 0);
+    T exponent;
+    mantissa = split_exponent((products[0] * products[1]) * (products[2] * products[3]), exponent);
+    total += exponent - T(0.5) * ((gaps[0] + gaps[1]) + (gaps[2] + gaps[3]));
+  }
+  return {select(holds, total + log2_ordinary(mantissa), T(infinity)), holds};
+}
+
+/// Sums the densities themselves, times 2^36 and over a floor of 2^-62, so that the product of two rows neither
+/// overflows nor underflows. It holds unless a row's sum comes near that floor, about 10 sd from every normal
+/// component.
+template <class Family, class S>
+MC_CALL Shortcut<S> plain_sums(const Job<S>& job, Lanes<Pack<S>> constants) {
+  using T = Pack<S>;
+  constexpr int lift = 36;
+  constexpr int tile = register_bytes == 64 ? block_rows : tile_rows;
+  const int components = job.mixture.components;
+  const int size = job.mixture.constants;
+  const int columns = job.mixture.columns;
+  T peak = constants[0];
+  for (int k = 1; k < components; ++k) peak = max(peak, constants[k * size]);
+
+  T least(1);
+  T mantissa(1);
+  T exponents(0);  // whole numbers, so their sum is exact
+  const S* block = job.rows.values.data;
+  for (std::int64_t left = job.rows.count; left > 0; block += job.rows.block_size()) {
+    for (int start = 0; start < block_rows && left > 0; start += tile, left -= tile) {
+      T sums[tile];
+      MC_UNROLL
+      for (T& sum : sums) sum = T(0x1p-62);
+      for (int k = 0; k < components; ++k) {
+        T terms[tile];
+        component_terms<Family>(constants + k * size, columns, block + start, terms);
+        MC_UNROLL
+        for (int r = 0; r < tile; ++r) sums[r] += exp2_rough(terms[r], 1LL << lift);
+      }
+      if (left < tile) {
+        MC_UNROLL
+        for (int r = 1; r < tile; ++r) sums[r] = r < left ? sums[r] : T(1LL << lift);
+      }
+      T gained(-lift * tile);
+      MC_UNROLL
+      for (int r = 0; r < tile; r += 2) {
+        least = min(least, min(sums[r], sums[r + 1]));
+        T exponent;
+        mantissa = split_exponent(mantissa * (sums[r] * sums[r + 1]), exponent);
+        gained += exponent;
+      }
+      exponents += gained;
+    }
+  }
+  const Mask<S> in_range = peak < T(20);
+  return {select(in_range, exponents + log2_ordinary(mantissa), T(infinity)),
+          in_range && least > T(sizeof(S) == 4 ? 0x1p-45 : 0x1p-20)};
+}
+
+/// The cheapest form that holds. A lane whose value is below `needed` may get an upper bound in its place.
+template <class Family, class S, class Place>
+MC_INLINE Pack<S> cheapest_log2_likelihood(const Job<S>& job, const Place& place, Lanes<Pack<S>> constants,
+                                           Pack<S> needed) {
+  Shortcut<S> quick{Pack<S>(infinity), {}};
+  const bool pair = std::is_same_v<Family, Normal> && job.mixture.columns == 1 && job.mixture.components == 2;
+  if constexpr (Family::bounded) {
+    if (!job.rows.weighted && job.mixture.components > 1) {
+      quick = pair ? two_normals(job.rows, constants) : plain_sums<Family>(job, constants);
+      if (!any(!quick.holds && quick.log2_likelihood > needed)) return quick.log2_likelihood;
+    }
+  }
+  return select(quick.holds, quick.log2_likelihood,
+                pair ? log2_likelihood_unrolled<Normal, 2>(job, place, constants)
+                     : log2_likelihood<Family>(job, place, constants));
+}
+
+}  // namespace MANYCHAIN_ISA
+}  // namespace manychain::kernels

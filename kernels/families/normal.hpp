@@ -1,0 +1,53 @@
+// The normal family: log2 f = -log2 sigma - z^2, with z = (x - mu) sqrt(log2(e) / 2) / sigma.
+#pragma once
+
+#include "kernels/families/family.hpp"
+
+namespace manychain::kernels {
+
+struct Normal {
+  static constexpr const char* name = "normal";
+  static constexpr Axis axis = Axis::real;
+  static constexpr int slots = 2;
+  static constexpr Parameter parameters[slots] = {
+      {.name = "mu", .units = 1, .location = 1, .unit_from = 1, .unit_power = 1, .mean_power = 0},
+      {.name = "sigma", .link = Link::log, .units = 1, .spread = 1, .mean_power = 2}};
+  static constexpr int features = 1;
+  static constexpr int constants = 2;
+  static constexpr bool bounded = true;
+
+  static double encode(double x, double* feature) {
+    feature[0] = x;
+    return -0.9189385332046727;
+  }
+
+  /// The tails are heavy enough for far or very narrow clusters. Below half the resolution, a component would gain
+  /// density from tied values alone.
+  static Law default_prior(int slot, const DataScale& data) {
+    if (slot == 0) return {Distribution::student_t, {5, data.centre, 2 * data.spread}};
+    return {Distribution::lognormal, {std::log(data.spread / 2), 1}, data.resolution / 2};
+  }
+
+  template <class T, class Constants>
+  MC_INLINE static T prepare(Lanes<T> u, Constants constant) {
+    const T log2_inverse = max(u[1], T(least_log_width<T>)) * T(-log2e);
+    const T slope = exp2(log2_inverse) * T(0.8493218002880191);
+    constant[0] = slope;
+    constant[1] = -u[0] * slope;
+    return log2_inverse;
+  }
+
+  template <class T>
+  MC_INLINE static T add_log2_density(T sum, const T* constant, const Scalar<T>* row) {
+    const T z = T(row[0]) * constant[0] + constant[1];
+    return sum - z * z;
+  }
+
+  template <class T>
+  MC_INLINE static void from_moments(T mean, T variance, Lanes<T> u) {
+    u[0] = mean;
+    u[1] = T(0.5) * log(variance);
+  }
+};
+
+}  // namespace manychain::kernels

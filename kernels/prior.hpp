@@ -1,0 +1,63 @@
+// The log prior density in unconstrained coordinates, up to a constant.
+#pragma once
+
+#include "kernels/job.hpp"
+
+namespace manychain::kernels {
+
+/// `shared` gathers the terms of the joint prior.
+template <class T>
+MC_INLINE T coordinate_log_prior(const Prior<Scalar<T>>& prior, T u, T& shared) {
+  T density = T(prior.slope) * u;
+  if (prior.bend != 0) density -= T(prior.bend) * softplus(u);
+  if (prior.shape != Shape::flat) {
+    T argument = u;
+    if (prior.argument != Argument::coordinate) argument = exp(T(prior.power) * u);
+    if (prior.argument == Argument::logistic) argument = T(1) / (T(1) + T(1) / argument);
+    const T z = T(prior.scale) * argument + T(prior.shift);
+    const T log_term = prior.a == 0 ? T(0) : log(prior.shape == Shape::student ? T(1) + z * z : z);
+    const T weighted = T(prior.a) * log_term;
+    switch (prior.shape) {
+      case Shape::normal:
+        density -= T(0.5) * z * z;
+        break;
+      case Shape::student:
+        density -= weighted;
+        break;
+      case Shape::gamma:
+        density += weighted - z;
+        break;
+      case Shape::inv_gamma:
+        density += weighted - T(1) / z;
+        break;
+      case Shape::lognormal:
+        density -= log_term + weighted * log_term;
+        break;
+      case Shape::beta:
+        density += weighted + T(prior.b) * log(T(1) - z);
+        break;
+      default:
+        shared += z;
+    }
+  }
+  return select(u > T(prior.lower) && u < T(prior.upper), density, T(-infinity));
+}
+
+/// In log-ratio coordinates, Dirichlet's density is the product of w^alpha.
+template <class T>
+MC_CALL T log_prior(const Mixture<Scalar<T>>& mixture, Lanes<T> state, Lanes<T> parts) {
+  T density(0);
+  if (mixture.log_ratios > 0) {
+    for (int k = 0; k < mixture.components; ++k) {
+      density += T(mixture.concentration[k]) * parts[k * mixture.part_size()];
+    }
+  }
+  T shared(1);
+  for (int i = mixture.log_ratios; i < mixture.dimension; ++i) {
+    density += coordinate_log_prior(mixture.priors[i - mixture.log_ratios], state[i], shared);
+  }
+  if (mixture.shared_rate_power != 0) density -= T(mixture.shared_rate_power) * log(shared);
+  return density;
+}
+
+}  // namespace manychain::kernels
