@@ -244,6 +244,7 @@ Table read_table(const TableRequest& request) {
 
   tables::Joined joined;
   joined.table.source = source.name();
+  joined.table.preamble = head.text.substr(0, plan.layout.data_start);
   joined.table.groups.resize(plan.groups.size());
   joined.dictionaries.resize(plan.groups.size());
   joined.numbers.resize(plan.numbers.size());

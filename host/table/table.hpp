@@ -80,6 +80,7 @@ struct CsvRows {
 struct Table {
   std::string source;              ///< The path, or "standard input".
   std::vector<std::string> names;  ///< Of all the file's columns, as it spells them: "" for row names, or "1", "2", ...
+  std::string preamble;            ///< The lines above the first row: comments, titles and the header.
   bool has_header = false;
   std::size_t row_count = 0;
   std::vector<Column> columns;
