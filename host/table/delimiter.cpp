@@ -62,8 +62,8 @@ bool commas_separate(const Sample& sample, const TableRequest& request, const st
       std::count_if(body.begin(), body.end(), [](const SampleRow& row) { return !commas_are_in_numbers(row.written); });
   const SampleRow* above = row_above_numbers(sample);
   if (10 * static_cast<std::size_t>(outside) > body.size() || sample.numeric.empty()) return true;
-  if (above != nullptr && above->cells.size() == sample.width) return true;
   if (request.decimal == "comma") return false;
+  if (above != nullptr && above->cells.size() == sample.width) return true;
 
   const auto rows = std::span(sample.rows).subspan(std::min(sample.first_numbers, sample.rows.size() - 1));
   const auto names_a_later_column = [](const std::string& name) { return whole_number(name) > 1U; };

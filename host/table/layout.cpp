@@ -88,8 +88,8 @@ bool counts_from_zero(std::span<const SampleCell> cells) {
 
 std::optional<std::size_t> header_by_form(const Sample& sample, std::size_t first) {
   const Rows data = Rows(sample.rows).subspan(first);
-  if (data.size() > 1 && data[0].cells[0].text.empty() && counts_from_zero(std::span(data[0].cells).subspan(1)) &&
-      starts_with_row_names(data.subspan(1))) {
+  if (first == 0 && data.size() > 1 && data[0].cells[0].text.empty() &&
+      counts_from_zero(std::span(data[0].cells).subspan(1)) && starts_with_row_names(data.subspan(1))) {
     return first;
   }
   std::size_t below = first;

@@ -96,7 +96,7 @@ void add_numbers(const Plan& plan, const Records& records, Piece& piece) {
   }
 }
 
-/// A line that is one finite number needs no splitting, which would cost three times as much as converting it.
+/// A line that is one finite number needs no splitting, which would cost more than converting it.
 void add_bare_numbers(char decimal, Records& records, Piece& piece) {
   const std::string_view text = records.rest();
   const char* const end = text.data() + text.size();
@@ -120,6 +120,12 @@ void add_bare_numbers(char decimal, Records& records, Piece& piece) {
 bool is_row_like(const Layout& layout, std::string_view comment) {
   const auto delimiters = static_cast<std::size_t>(std::count(comment.begin(), comment.end(), layout.delimiter));
   return delimiters > 0 && delimiters + 1 == layout.names.size() && !trim(comment).starts_with("# ");
+}
+
+bool is_total(std::string_view cell) {
+  const auto words = {"total", "totals", "sum", "grand total"};
+  return !cell.empty() && cell[0] >= 'A' &&
+         std::any_of(words.begin(), words.end(), [&](const char* word) { return equal_in_any_case(cell, word); });
 }
 
 void parse_rows(std::string_view text, const Plan& plan, const std::vector<Dictionary>& known, Piece& piece) {
@@ -148,13 +154,14 @@ void parse_rows(std::string_view text, const Plan& plan, const std::vector<Dicti
     add_numbers(plan, records, piece);
     for (std::size_t slot = 0; slot < plan.groups.size(); ++slot) {
       const std::string_view cell = cells[plan.groups[slot]];
+      const std::size_t fresh = piece.groups[slot].fresh.size();
       add_level(cell, known[slot], last_levels[slot], piece.groups[slot]);
-      if ((piece.groups[slot].codes.back() & fresh_bit) != 0 && !is_utf8(cell)) {
+      if (piece.groups[slot].fresh.size() > fresh && !is_utf8(cell)) {
         throw Fault{records.line(), not_utf8(cell), plan.layout.label(plan.groups[slot])};
       }
     }
     if (plan.keep_rows) keep_row(plan, records, piece.rows);
-    if (equal_in_any_case(cells[0], "total")) note(piece, total_row, records.line());
+    if (is_total(cells[0])) note(piece, total_row, records.line());
     piece.lines.add(records.line());
     ++piece.row_count;
   }

@@ -1,7 +1,6 @@
 // Parses one block of a table's rows. Blocks share nothing that changes, so threads can take one each.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "host/table/plan.hpp"
+#include "host/table/review.hpp"
 #include "host/table/source.hpp"
 
 namespace manychain::tables {
@@ -31,14 +31,6 @@ struct PieceText {
   std::vector<std::string> fresh;  ///< Levels that the dictionary lacked, once for each run of rows.
 };
 
-/// Lines that may not have been read as the user meant.
-enum Doubt : std::size_t { row_like_comment, other_case, total_row, doubt_kinds };
-
-struct Sighting {
-  std::size_t count = 0;
-  std::size_t first_line = 0;
-};
-
 /// Lines count from the start of the block.
 struct Piece {
   std::size_t row_count = 0;
@@ -47,7 +39,7 @@ struct Piece {
   std::vector<PieceText> groups;
   CsvRows rows;
   LineMap lines;
-  std::array<Sighting, doubt_kinds> doubts{};
+  Doubts doubts{};
   std::size_t line_count = 0;  ///< Not counting `unfinished`.
   std::string unfinished;      ///< A last row with a quoted cell that runs on into the next block.
   std::optional<Fault> fault;

@@ -38,6 +38,17 @@ bool mostly_numbers(std::span<const SampleRow> rows, std::size_t column) {
   return numbers > 0 && numbers >= count_in_column(rows, column, Kind::text);
 }
 
+/// A first line such as "Survey of 2024" can have a number in the right place. It is followed by a full row of names,
+/// from which its width or a blank line sets it apart.
+bool starts_numbers(const Sample& sample, std::size_t index) {
+  const SampleRow& row = sample.rows[index];
+  if (row.cells.size() <= sample.width / 2 || sample.count(row, Kind::number) == 0) return false;
+  if (index > 0 || sample.width == 1 || sample.rows.size() == 1) return true;
+  const SampleRow& next = sample.rows[index + 1];
+  const bool names = next.cells.size() == sample.width && sample.count(next, Kind::text) == sample.numeric.size();
+  return !names || (row.cells.size() == sample.width && row.line + 1 == next.line);
+}
+
 }  // namespace
 
 std::size_t SampleRow::filled_width() const {
@@ -64,10 +75,8 @@ Sample take_sample(std::string_view head, char delimiter) {
   for (std::size_t column = 0; column < sample.width; ++column) {
     if (mostly_numbers(sample.body(), column) || mostly_numbers(sample.rows, column)) sample.numeric.push_back(column);
   }
-  for (const SampleRow& row : sample.rows) {
-    if (row.cells.size() > sample.width / 2 && sample.count(row, Kind::number) > 0) break;
+  while (sample.first_numbers < sample.rows.size() && !starts_numbers(sample, sample.first_numbers))
     ++sample.first_numbers;
-  }
   return sample;
 }
 

@@ -9,6 +9,7 @@
 #include "host/support/parallel.hpp"
 #include "host/table/piece.hpp"
 #include "host/table/records.hpp"
+#include "host/table/review.hpp"
 
 namespace manychain {
 namespace tables {
@@ -76,7 +77,7 @@ struct Joined {
   Table table;
   std::vector<std::vector<double>> numbers;
   std::vector<Dictionary> dictionaries;
-  std::array<Sighting, doubt_kinds> doubts{};
+  Doubts doubts{};
   std::size_t lines = 0;
   std::size_t bytes = 0;
   std::size_t filtered = 0;
@@ -185,21 +186,6 @@ InputError no_match(const Plan& plan, const std::string& source) {
   return InputError(message);
 }
 
-void add_notices(const Plan& plan, Joined& joined) {
-  constexpr std::array<const char*, doubt_kinds> remarks = {
-      "skipped as a comment, though it has the cells of a row; to keep it, put quotes around its first cell",
-      "left out, though it differs from --where only in letter case",
-      "read as data, though it looks like a total; to leave it out, start it with #"};
-  Table& table = joined.table;
-  for (const std::string& notice : plan.layout.notices) table.notices.push_back(table.source + ": " + notice);
-  for (std::size_t doubt = 0; doubt < doubt_kinds; ++doubt) {
-    const auto [count, line] = joined.doubts[doubt];
-    if (count == 0) continue;
-    const std::string others = count > 1 ? fmt::format(" and {} more", count - 1) : "";
-    table.notices.push_back(fmt::format("{}, line {}{}: {}", table.source, line, others, remarks[doubt]));
-  }
-}
-
 Table finish(const Plan& plan, std::size_t roles, Joined& joined) {
   Table& table = joined.table;
   const Layout& layout = plan.layout;
@@ -214,7 +200,7 @@ Table finish(const Plan& plan, std::size_t roles, Joined& joined) {
   }
   for (std::size_t slot = 0; slot < plan.groups.size(); ++slot)
     table.groups[slot].name = layout.label(plan.groups[slot]);
-  add_notices(plan, joined);
+  review(layout, joined.doubts, table);
   return std::move(table);
 }
 

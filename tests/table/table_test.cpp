@@ -1,7 +1,9 @@
 // The table reader: the forms that it accepts, the files that it refuses, and what it gives back.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -93,6 +95,8 @@ constexpr Form forms[] = {
     {"site length\n", "{4} {1}\n"},
     {"  site   length\n", "  \"{4} bay\"  {0}  \n"},
     {"A long title here\nsite length\n", "{4} {0}\n"},
+    {"Sample 7 results\nsite length\n", "{4} {0}\n"},
+    {"Survey, 2024\n\nsite,length\n", "{4},{0}\n"},
     {"Survey,\n,\nsite,length\n", "{4},{0}\n"},
     {"Survey\nsite,length\n", "{4},{0}\n"},
     {"Survey of 2024\nRows,40\n\nid,length\n", "{3},{0}\n", "length"},
@@ -189,6 +193,7 @@ TEST(Table, OptionsSettleTheDoubt) {
   TableRequest request;
   request.decimal = "comma";
   EXPECT_EQ(values("1,234\n2,345\n", request), (Values{1.234, 2.345}));
+  EXPECT_EQ(values("length, mm\n1,5\n2,25\n", request), (Values{1.5, 2.25}));
   request = columns({"1"});
   request.delimiter = "comma";
   EXPECT_EQ(values("1,234\n2,345\n", request), (Values{1, 2}));
@@ -207,7 +212,11 @@ TEST(Table, SaysWhatItSkippedOrAssumed) {
   EXPECT_TRUE(noticed(read_text("My survey\ny\n1\n2\n"), "starts on line 2"));
   EXPECT_TRUE(noticed(read_text("g;y\na;1,234\nb;2,345\n"), "read as a decimal mark"));
   EXPECT_TRUE(noticed(read_text("g,y\na,1\n#2,2\nc,3\n"), "line 3: skipped as a comment"));
-  EXPECT_TRUE(noticed(read_text("g,y\na,1\nb,2\nTotal,3\n"), "line 4: read as data"));
+  EXPECT_TRUE(noticed(read_text("g,y\na,1\nb,2\nTotal,7\n"), "line 4: read as data"));
+  EXPECT_TRUE(refused("g,y\na,1\nb,2\nTotal,3\n", "line 4, column 'y': this is the total"));
+  TableRequest by_group;
+  by_group.groups = {"g"};
+  EXPECT_TRUE(noticed(read_text("g,y\nMale,1\nmale,2\n", by_group), "'Male' and 'male' are different groups"));
   EXPECT_TRUE(noticed(read_text("0\n1.5\n2.5\n"), "--header yes"));
 }
 
