@@ -28,7 +28,7 @@ void deliver(std::string_view results, const std::optional<RunFolder>& folder) {
     if (folder) save_folder(*folder);
   } catch (const std::exception& error) {
     print(results);
-    throw std::runtime_error(std::string("the run was not saved: ") + error.what());
+    throw std::runtime_error(std::string("saving the run failed: ") + error.what());
   }
   print(results);
   if (folder) notify("saved the run in " + folder->path.string());

@@ -19,6 +19,8 @@ void* library() {
   static void* const handle = [] {
     void* const loaded = dlopen(MANYCHAIN_NETCDF, RTLD_LAZY | RTLD_LOCAL);
     if (loaded == nullptr) throw std::runtime_error(fmt::format("draws.nc needs the netCDF library: {}", dlerror()));
+    // HDF5's exit handler crashes on a file that a full disk kept it from closing. Files here close themselves.
+    if (auto* const keep_out = reinterpret_cast<int (*)()>(dlsym(loaded, "H5dont_atexit"))) keep_out();
     return loaded;
   }();
   return handle;

@@ -37,23 +37,32 @@ fs::path work_folder_for(const fs::path& folder) {
   return parent / ("." + folder.filename().string().substr(0, 200) + staging_name);
 }
 
-bool exchange(const fs::path& first, const fs::path& second) {
-  return renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
+std::error_code exchange(const fs::path& first, const fs::path& second) {
+  const bool done = renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
+  return {done ? 0 : errno, std::generic_category()};
 }
 
-/// False if the file system, or something that the user keeps in the folder, does not allow it.
-bool make_twin(const fs::path& twin, const fs::path& fresh, const fs::path& folder,
+/// Moves the folder to `aside` and puts a twin in its place. False if the file system, or something that the user keeps
+/// in the folder, does not allow that.
+bool set_aside(const fs::path& folder, const fs::path& aside, const fs::path& fresh,
                const std::vector<std::string>& replaced) {
   constexpr auto links =
       fs::copy_options::recursive | fs::copy_options::create_hard_links | fs::copy_options::copy_symlinks;
   std::error_code failed;
-  fs::create_directory(twin, folder, failed);
-  if (!failed) fs::copy(fresh, twin, links, failed);
+  fs::create_directory(aside, folder, failed);
+  if (!failed) fs::copy(fresh, aside, links, failed);
   for (const fs::path& entry : entries_of(folder)) {
     if (failed || std::count(replaced.begin(), replaced.end(), entry.filename()) > 0) continue;
-    fs::copy(entry, twin / entry.filename(), links, failed);
+    fs::copy(entry, aside / entry.filename(), links, failed);
   }
-  if (!failed) sync(twin);
+  if (!failed) {
+    sync(aside);
+    failed = exchange(aside, folder);
+  }
+  // A disk that is full or failing is no place to go on without the twin.
+  if (const int cause = failed.value(); cause == ENOSPC || cause == EDQUOT || cause == EIO) {
+    throw std::system_error(failed, "cannot replace " + folder.string());
+  }
   return !failed;
 }
 
@@ -92,16 +101,15 @@ Staging::~Staging() {
 void Staging::commit(const std::vector<std::string>& replaced, const std::string& marker) const {
   for (const fs::path& entry : entries_of(files())) sync(entry);
   const fs::path parent = folder_.parent_path();
-  const fs::path aside = work_ / "twin";
+  const fs::path aside = work_ / "aside";
   if (!fs::exists(folder_)) {
     sync(files());
     fs::rename(files(), folder_);
     sync(parent);
-  } else if (work_.parent_path() == parent && make_twin(aside, files(), folder_, replaced) &&
-             exchange(aside, folder_)) {
+  } else if (work_.parent_path() == parent && set_aside(folder_, aside, files(), replaced)) {
     sync(parent);
     move_files(files(), aside, replaced, marker);
-    if (!exchange(aside, folder_)) throw_errno("move back", folder_);
+    if (const std::error_code failed = exchange(aside, folder_)) throw std::system_error(failed, folder_.string());
     sync(parent);
   } else {
     move_files(files(), folder_, replaced, marker);
