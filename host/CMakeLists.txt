@@ -15,7 +15,8 @@ set_source_files_properties(${diagnostics_sources} PROPERTIES COMPILE_OPTIONS
                             "-ftree-vectorize;-fopenmp-simd;-ffp-contract=off;-fno-trapping-math")
 
 add_library(manychain_io STATIC ${io_sources})
-target_include_directories(manychain_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(manychain_io SYSTEM
+                           PRIVATE ${XXHASH_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(manychain_io PUBLIC manychain_sampling
                       PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
                               ${CMAKE_DL_LIBS})

@@ -42,7 +42,7 @@ struct Plan {
 std::vector<std::string> wanted_names(const TableRequest& request);
 
 /// `source` names the table in messages. Throws an `InputError`, or a `Fault` where a line is to blame.
-Plan make_plan(Layout layout, const TableRequest& request, const std::string& source);
+Plan make_plan(Layout found, const TableRequest& request, const std::string& source);
 
 /// The decimal mark of the numeric columns in `plan`; adds a notice where there is room for doubt.
 char find_decimal(Plan& plan);
