@@ -27,13 +27,13 @@ bool matches_row_above(const Sample& sample) {
   return above == nullptr || above->cells.size() == sample.width;
 }
 
-/// Whether the first column counts 1, 2, 3, ... for longer than the leading digits of measurements would.
+/// Whether the first column counts up from 0 or 1, for longer than the leading digits of measurements would.
 bool rows_are_numbered(const Sample& sample) {
-  std::size_t count = 0;
-  for (const SampleRow& row : std::span(sample.rows).subspan(sample.first_numbers)) {
-    if (whole_number(row.cells[0].text) != ++count) return false;
-  }
-  return count >= 5;
+  const auto rows = std::span(sample.rows).subspan(sample.first_numbers);
+  if (rows.size() < 5) return false;
+  std::size_t next = rows[0].cells[0].text == "0" ? 0 : 1;
+  return std::all_of(rows.begin(), rows.end(),
+                     [&](const SampleRow& row) { return whole_number(row.cells[0].text) == next++; });
 }
 
 /// Whether each word of the line that has a comma is a number, such as 3,6 or 1,234.5.

@@ -110,6 +110,7 @@ constexpr Form forms[] = {
     {"site\tlength\n", "row{3}\t{4}\t{0}\n", "length"},
     {"\"id\" \"length\"\n", "\"{3}\" {2} {0}\n", "length"},
     {",length\n", "{2},{0}\n"},
+    {" length\n", "{2} {0}\n"},
     {",0\n", "{2},{0}\n"},
     {"Unnamed: 0,length\n", "{2},{0}\n"},
     {"id,LENGTH\n", "{3},{0}\n", "length"},
