@@ -34,6 +34,7 @@ struct Command {
 };
 
 Command fit_command();
+Command diagnose_command();
 
 /// Parses the arguments, and runs the command that they name or prints the help.
 Exit run_command_line(const std::vector<Command>& commands, const Texts& arguments);

@@ -13,6 +13,7 @@ namespace {
 std::vector<Command> commands() {
   return {
       fit_command(),
+      diagnose_command(),
   };
 }
 

@@ -93,7 +93,7 @@ Spread describe(const Study& study, std::size_t name, double range, Sequences sc
   const Draws& draws = study.draws;
   const auto length = static_cast<double>(draws.draws);
   const auto size = static_cast<double>(scaled.size());
-  const double unit = std::clamp(range, std::numeric_limits<double>::min(), std::numeric_limits<double>::max());
+  const double unit = std::max(range, std::numeric_limits<double>::min());
   const std::vector<double> zeros(draws.chains);
   ChainSums sums{zeros, zeros, zeros};
   for (std::size_t draw = 0; draw < draws.draws; ++draw) {
@@ -199,10 +199,9 @@ double cautious_ess(const Study& study, const Spread& spread, double ess_bulk) {
 void summarise(const Study& study, std::size_t name, Workspace& workspace, Summary& summary, Evidence& evidence) {
   const Draws& draws = study.draws;
   Ranking& ranking = workspace.ranking;
-  evidence.finite = ranking.sort(draws, name);
+  const double range = ranking.sort(draws, name) ? ranking.quantile(1) - ranking.quantile(0) : unknown;
+  evidence.finite = std::isfinite(range);
   if (!evidence.finite) return;
-
-  const double range = ranking.quantile(1) - ranking.quantile(0);
   if (range == 0) {
     summary.mean = summary.q5 = summary.q50 = summary.q95 = ranking.quantile(0);
     if (draws.chains * draws.draws > 1) summary.sd = 0;

@@ -39,4 +39,17 @@ Draws make_draws(std::size_t chains, std::size_t draws, std::size_t names, auto 
   return made;
 }
 
+/// A converged independence sampler that rejects with this chance. Its parameters are normal, skewed, heavy-tailed
+/// and bimodal in turn.
+inline Draws converged_draws(Random& random, std::size_t chains, std::size_t draws, std::size_t names, double rejection) {
+  double state = 0;
+  return make_draws(chains, draws, names, [&](std::size_t, std::size_t draw, std::size_t name) {
+    if (draw > 0 && random.uniform() < rejection) return state;
+    if (name % 4 == 0) return state = random.normal();
+    const double u = random.uniform();
+    if (name % 4 == 1) return state = -std::log(u);
+    return state = name % 4 == 2 ? 1 / u : u + (u < 0.03 ? -50 : 0);
+  });
+}
+
 }  // namespace manychain::test

@@ -26,19 +26,6 @@ std::string message_of(const Diagnosis& diagnosis, const std::string& kind) {
 
 DiagnoseOptions superchains_of(std::size_t size) { return {.superchain_size = size, .known = {}}; }
 
-/// A converged independence sampler that rejects with this chance. Its parameters are normal, skewed, heavy-tailed
-/// and bimodal in turn.
-Draws converged_draws(Random& random, std::size_t chains, std::size_t draws, std::size_t names, double rejection) {
-  double state = 0;
-  return make_draws(chains, draws, names, [&](std::size_t, std::size_t draw, std::size_t name) {
-    if (draw > 0 && random.uniform() < rejection) return state;
-    if (name % 4 == 0) return state = random.normal();
-    const double u = random.uniform();
-    if (name % 4 == 1) return state = -std::log(u);
-    return state = name % 4 == 2 ? 1 / u : u + (u < 0.03 ? -50 : 0);
-  });
-}
-
 TEST(Verdict, RaisesFewFalseAlarms) {
   // At 1 in 1,000, four alarms in these 440 runs have a chance of 0.001.
   Random random;
