@@ -95,12 +95,13 @@ Exit run_command_line(const std::vector<Command>& commands, const Texts& argumen
       "Print the version and the back ends built in");
   app.require_subcommand(1)->footer(closing_help);
 
+  const auto word = std::find_if(arguments.begin(), arguments.end(), [](const auto& a) { return !a.starts_with('-'); });
   const Command* chosen = nullptr;
   Texts names;
   for (const Command& command : commands) {
     CLI::App* const subcommand = app.add_subcommand(command.name, command.job)->group("Commands");
     names.push_back(command.name);
-    if (arguments.empty() || arguments.front() != command.name) continue;
+    if (word == arguments.end() || *word != command.name) continue;
     chosen = &command;
     declare(*subcommand, command);
   }
