@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <functional>
 
 #include "host/diagnostics/distributions.hpp"
+#include "host/support/sort.hpp"
 
 namespace manychain::diagnostics {
 namespace {
@@ -17,6 +19,7 @@ constexpr double rhat_limit = 1.01;
 constexpr std::size_t most_named = 3;
 
 struct Parameter {
+  std::size_t name;  ///< Its place in `Draws::names`.
   const Summary* summary;
   const Evidence* evidence;
 };
@@ -70,20 +73,24 @@ void explain_unknowns(const Draws& draws, const Parameters& parameters, std::vec
   }
 }
 
+bool moved_in(Parameter p, std::size_t chain) { return !p.evidence->moved.empty() && p.evidence->moved[chain]; }
+
+/// The parameter whose draws repeat least.
+Parameter liveliest(const Parameters& parameters) {
+  return std::ranges::min(parameters, {}, [](Parameter p) { return p.evidence->repeat_rate; });
+}
+
 void check_frozen(const Draws& draws, const Parameters& parameters, Diagnosis& diagnosis) {
   std::vector<std::size_t> frozen;
   for (std::size_t chain = 0; chain < draws.chains; ++chain) {
-    const auto moved = [chain](Parameter p) {
-      return !p.evidence->finite || (!p.evidence->moved.empty() && p.evidence->moved[chain]);
-    };
+    const auto moved = [chain](Parameter p) { return !p.evidence->finite || moved_in(p, chain); };
     if (std::ranges::none_of(parameters, moved)) frozen.push_back(chain);
   }
   diagnosis.frozen_chains = frozen.size();
   if (frozen.empty()) return;
 
   // A short chain may reject every proposal by chance. The number that do so is about Poisson.
-  double repeat_rate = 1;
-  for (const Parameter p : parameters) repeat_rate = std::min(repeat_rate, p.evidence->repeat_rate);
+  const double repeat_rate = liveliest(parameters).evidence->repeat_rate;
   const double expected = static_cast<double>(draws.chains) * std::pow(repeat_rate, draws.draws - 1);
   const bool by_chance = frozen.size() < draws.chains &&
                          1 - gamma_tail(static_cast<double>(frozen.size()), expected) > false_alarm_for_each_kind;
@@ -95,6 +102,37 @@ void check_frozen(const Draws& draws, const Parameters& parameters, Diagnosis& d
                              : "They are stuck where their proposals are all rejected: use more burn-in and more "
                                "thinning, or other starts."),
        by_chance});
+}
+
+/// Chains run from one seed are copies, whose agreement passes for convergence.
+void check_copies(const Draws& draws, const Parameters& parameters, std::vector<Problem>& problems) {
+  // A few moves among a few values could match by chance.
+  constexpr double fewest_moves = 20;
+  const Parameter p = liveliest(parameters);
+  if ((1 - p.evidence->repeat_rate) * static_cast<double>(draws.draws - 1) < fewest_moves) return;
+  const double* const last = draws.row(draws.draws - 1, p.name);
+  std::vector<double> ends(last, last + draws.chains);
+  sort_values(ends);
+  if (std::ranges::adjacent_find(ends) == ends.end()) return;
+
+  const auto compare = [&](std::size_t one, std::size_t other) {
+    for (std::size_t draw = 0; draw < draws.draws; ++draw) {
+      const double* const row = draws.row(draw, p.name);
+      if (row[one] != row[other]) return row[one] <=> row[other];
+    }
+    return std::partial_ordering::equivalent;
+  };
+  std::vector<std::size_t> chains;
+  for (std::size_t chain = 0; chain < draws.chains; ++chain) {
+    if (moved_in(p, chain)) chains.push_back(chain);
+  }
+  std::ranges::stable_sort(chains, [&](auto one, auto other) { return std::is_lt(compare(one, other)); });
+  const auto twin =
+      std::ranges::adjacent_find(chains, [&](auto one, auto other) { return std::is_eq(compare(one, other)); });
+  if (twin == chains.end()) return;
+  problems.push_back({"copied-chains", fmt::format("Chains {} and {} (counting from 0) have the same draws of {}, so "
+                                                   "their agreement means nothing. Give each chain its own seed.",
+                                                   twin[0], twin[1], p.summary->name)});
 }
 
 void check_mixing(const Study& study, double ess_floor, const Parameters& parameters, std::vector<Problem>& problems) {
@@ -128,11 +166,13 @@ void give_verdict(const Study& study, const DiagnoseOptions& options, std::span<
                   Diagnosis& diagnosis) {
   Parameters judged;
   for (std::size_t name = 0; name < evidence.size(); ++name) {
-    if (options.known.empty() || !options.known[name]) judged.push_back({&diagnosis.parameters[name], &evidence[name]});
+    if (options.known.empty() || !options.known[name])
+      judged.push_back({name, &diagnosis.parameters[name], &evidence[name]});
   }
   if (!judged.empty()) {
     explain_unknowns(study.draws, judged, diagnosis.problems);
     if (study.draws.draws > 1) check_frozen(study.draws, judged, diagnosis);
+    check_copies(study.draws, judged, diagnosis.problems);
     check_mixing(study, options.ess, judged, diagnosis.problems);
   }
   diagnosis.converged = std::ranges::all_of(diagnosis.problems, &Problem::advice);

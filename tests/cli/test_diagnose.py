@@ -78,7 +78,8 @@ def test_a_file_for_each_chain(plain: Any, tmp_path: Path) -> None:
 )
 def test_cmdstan_files(settings: str, warmup_rows: int, plain: Any, tmp_path: Path) -> None:
     done = manychain("diagnose", *stan_files(tmp_path, settings, warmup_rows), "--json")
-    assert strict_json(done.stdout)["parameters"] == dict(zip(["lp__", "theta[1,2]"], plain["parameters"].values()))
+    expected = plain["parameters"]
+    assert strict_json(done.stdout)["parameters"] == {"lp__": expected["a"], "theta[1,2]": expected["b"]}
     assert "output_1.csv: 1 of 400 transitions diverged" in done.stderr
     assert ("warm-up" in done.stderr) == (warmup_rows > 0)
 

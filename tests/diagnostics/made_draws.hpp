@@ -41,7 +41,8 @@ Draws make_draws(std::size_t chains, std::size_t draws, std::size_t names, auto 
 
 /// A converged independence sampler that rejects with this chance. Its parameters are normal, skewed, heavy-tailed
 /// and bimodal in turn.
-inline Draws converged_draws(Random& random, std::size_t chains, std::size_t draws, std::size_t names, double rejection) {
+inline Draws converged_draws(Random& random, std::size_t chains, std::size_t draws, std::size_t names,
+                             double rejection) {
   double state = 0;
   return make_draws(chains, draws, names, [&](std::size_t, std::size_t draw, std::size_t name) {
     if (draw > 0 && random.uniform() < rejection) return state;

@@ -184,6 +184,15 @@ TEST(Pitfalls, OneChainCannotBeJudged) {
   EXPECT_EQ(kinds_of(diagnose(converged_draws(random, 1, 2000, 1, 0))), Kinds{"one-chain"});
 }
 
+TEST(Pitfalls, ChainsFromOneSeed) {
+  Random random;
+  Draws draws = converged_draws(random, 4, 1000, 1, 0.2);
+  for (std::size_t draw = 0; draw < draws.draws; ++draw) draws.row(draw, 0)[3] = draws.row(draw, 0)[1];
+  EXPECT_TRUE(message_of(diagnose(draws), "copied-chains").starts_with("Chains 1 and 3"));
+  draws.row(500, 0)[3] = 0;
+  EXPECT_TRUE(diagnose(draws).converged);
+}
+
 TEST(Pitfalls, KnownValuesAreLeftOutOfTheVerdict) {
   Random random;
   const Draws draws = make_draws(
