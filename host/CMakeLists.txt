@@ -7,7 +7,8 @@ list(REMOVE_ITEM sampling_sources ${io_sources} ${cli_sources} ${python_sources}
 
 add_library(manychain_sampling STATIC ${sampling_sources} ${kernel_objects})
 target_compile_definitions(manychain_sampling PRIVATE MANYCHAIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(manychain_sampling PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy_contrib Threads::Threads)
+target_link_libraries(manychain_sampling PRIVATE Eigen3::Eigen fmt::fmt hwy::hwy_contrib Threads::Threads
+                      ${kernel_libraries})
 
 # Without fused multiply-adds the diagnostics give the same bits on every instruction set, and round as ArviZ does.
 sources_under(diagnostics_sources diagnostics)

@@ -1,6 +1,20 @@
 # Both back ends, as objects that join the sampling library.
-add_library(manychain_kernels OBJECT cpu/backend.cpp cuda/absent.cpp)
+add_library(manychain_kernels OBJECT cpu/backend.cpp cuda/plan.cpp)
 set(kernel_objects $<TARGET_OBJECTS:manychain_kernels>)
+
+if(MANYCHAIN_CUDA)
+  add_library(manychain_cuda OBJECT cuda/gpu.cpp cuda/kernels.cu cuda/sums.cu)
+  target_link_libraries(manychain_cuda PRIVATE CUDA::toolkit fmt::fmt)
+  target_compile_definitions(manychain_cuda PRIVATE $<$<COMPILE_LANGUAGE:CXX>:MANYCHAIN_CUDA_IMAGES="${cuda_image_names}">)
+  # CMake 3.25 does not know CUDA's C++20. Denormal numbers are flushed, as on the CPU.
+  list(TRANSFORM cuda_images PREPEND "-gencode=arch=compute_75,code=" OUTPUT_VARIABLE cuda_options)
+  list(APPEND cuda_options -std=c++20 -Werror=cross-execution-space-call -ftz=true -prec-div=false -prec-sqrt=false)
+  target_compile_options(manychain_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+  list(APPEND kernel_objects $<TARGET_OBJECTS:manychain_cuda>)
+  set(kernel_libraries CUDA::cudart_static PARENT_SCOPE)
+else()
+  target_sources(manychain_kernels PRIVATE cuda/absent.cpp)
+endif()
 
 # The chain code, once for each instruction set.
 function(add_lanes isa)

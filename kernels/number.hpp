@@ -23,6 +23,11 @@
 #else
 #define MC_UNROLL _Pragma("GCC unroll 16")
 #endif
+#ifdef __CUDA_ARCH__
+#define MC_NO_UNROLL _Pragma("unroll 1")
+#else
+#define MC_NO_UNROLL
+#endif
 
 namespace manychain::kernels {
 

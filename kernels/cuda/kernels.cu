@@ -1,0 +1,32 @@
+// The kernels: place.hpp on CUDA's threads, barriers and shuffles.
+#include "kernels/cuda/device_code.hpp"
+#include "kernels/cuda/place.hpp"
+
+namespace manychain::cuda {
+
+struct GpuThread {
+  int index, group;
+
+  __device__ void sync_group() const { __syncthreads(); }
+  __device__ void sync_warp() const { __syncwarp(); }
+  template <class T>
+  __device__ T exchange(T value, int mask) const {
+    return __shfl_xor_sync(0xffffffffU, value, mask);
+  }
+};
+
+/// The bound on registers keeps four thread blocks on a multiprocessor.
+template <Kernel Which>
+__global__ void __launch_bounds__(share_threads, 4) run_chains(const Launch launch) {
+  extern __shared__ __align__(chunk_bytes) std::byte shared[];
+  run_shares<Which>(launch, GpuThread{static_cast<int>(threadIdx.x), static_cast<int>(blockIdx.x)}, shared);
+}
+
+const void* entry_point(Kernel kernel) {
+  using Function = void (*)(Launch);
+  const Function functions[kernel_count] = {run_chains<Kernel::lean>, run_chains<Kernel::general_single>,
+                                            run_chains<Kernel::general_double>};
+  return reinterpret_cast<const void*>(functions[static_cast<int>(kernel)]);
+}
+
+}  // namespace manychain::cuda

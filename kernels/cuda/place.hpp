@@ -1,0 +1,151 @@
+// The body of every kernel: the `Place` of kernels/step.hpp for one thread. It reaches the hardware through a `Thread`:
+//
+//   index, group           threadIdx.x and blockIdx.x
+//   sync_group()           the thread block's barrier
+//   sync_warp()            the warp's barrier
+//   exchange(value, mask)  the value of the lane whose number differs from this one's by `mask`; the whole warp calls
+//   it
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/cuda/launch.hpp"
+#include "kernels/likelihood.hpp"
+#include "kernels/step.hpp"
+
+namespace manychain::cuda {
+
+template <Kernel Which>
+using Precision = std::conditional_t<Which == Kernel::general_double, double, float>;
+
+template <class S>
+struct alignas(chunk_bytes) Chunk {
+  static constexpr int size = chunk_bytes / sizeof(S);
+  S values[size];
+};
+
+/// Every lane of a team has its own copy of the chain and draws the same random numbers, so only the sum over rows
+/// passes between lanes. Threads past the job's last chain repeat its work and store nothing.
+template <Kernel Which, class Thread>
+struct TeamPlace {
+  using T = Precision<Which>;
+  static constexpr bool lean = Which == Kernel::lean;
+
+  Thread thread;
+  kernels::Lanes<T> memory;
+  Chunk<T>* tile;
+  int tile_rows;
+  int team;
+  int number;  ///< Of the chain.
+  bool stores;
+
+  [[nodiscard]] MC_INLINE std::uint32_t chain() const { return number; }
+  MC_INLINE T load(const double* row) const { return static_cast<T>(row[number]); }
+  MC_INLINE void store(double* row, T value) const {
+    if (stores) row[number] = value;
+  }
+
+  /// Copies `count` rows from row `first` to shared memory. Every thread of the thread block calls it.
+  MC_INLINE void fill_tile(const kernels::Rows<T>& rows, std::int64_t first, int count) const {
+    constexpr unsigned in_flight = lean ? 4 : 1;
+    const unsigned per_block = rows.block_size() / Chunk<T>::size;
+    const unsigned chunks = (count + kernels::block_rows - 1U) / kernels::block_rows * per_block;
+    const auto* source = reinterpret_cast<const Chunk<T>*>(rows.values.data + first * rows.features);
+    thread.sync_group();
+    MC_NO_UNROLL
+    for (unsigned start = thread.index; start < chunks; start += in_flight * share_threads) {
+      Chunk<T> held[in_flight];
+      MC_UNROLL
+      for (unsigned i = 0; i < in_flight; ++i) {
+        const unsigned at = start + i * share_threads;
+        held[i] = source[at < chunks ? at : start];
+      }
+      MC_UNROLL
+      for (unsigned i = 0; i < in_flight; ++i) {
+        const unsigned at = start + i * share_threads;
+        if (at < chunks) tile[at + at / per_block] = held[i];
+      }
+    }
+    thread.sync_group();
+  }
+
+  template <class Visit>
+  MC_INLINE void for_each_block(const kernels::Rows<T>& rows, Visit visit) const {
+    constexpr int whole = kernels::block_rows;
+    const int rank = thread.index & (team - 1);
+    const int pitch = rows.block_size() / Chunk<T>::size + 1;
+    for (std::int64_t first = 0; first < rows.count; first += tile_rows) {
+      const int count = rows.count - first < tile_rows ? static_cast<int>(rows.count - first) : tile_rows;
+      if (rows.count > tile_rows) fill_tile(rows, first, count);
+      int at = rank * pitch;
+      int left = count - rank * whole;
+      const auto block = [&]() MC_LAMBDA { return static_cast<const T*>(__builtin_assume_aligned(tile + at, 16)); };
+      // The lean kernel pays for a second copy of the body, so that whole blocks run without a test for each row.
+      MC_NO_UNROLL
+      for (; left >= (lean ? whole : 1); left -= team * whole, at += team * pitch) {
+        visit(block(), lean || left > whole ? whole : left);
+      }
+      if (lean && left > 0) visit(block(), left);
+    }
+  }
+
+  /// a + b and b + a round alike, so a butterfly leaves the same bits in every lane, and they all decide alike.
+  [[nodiscard]] MC_INLINE T team_sum(T value) const {
+    MC_NO_UNROLL
+    for (int mask = 1; mask < team; mask *= 2) value += thread.exchange(value, mask);
+    return value;
+  }
+
+  MC_INLINE T log2_likelihood(const kernels::Job<T>& job, kernels::Chain<T>& chain, T /*needed*/) const {
+    thread.sync_warp();  // gathers lanes that a move set apart, and puts the team's loads of a state before its store
+    T value(0);
+    if constexpr (lean) {
+      kernels::prepare_constants<kernels::Normal>(job.mixture, chain.parts, chain.constants);
+      value = job.rows.weighted ? unrolled<true>(job, chain.constants) : unrolled<false>(job, chain.constants);
+    } else {
+      kernels::Families::visit(job.mixture.family, [&]<class Family>(Family) MC_LAMBDA {
+        kernels::prepare_constants<Family>(job.mixture, chain.parts, chain.constants);
+        value = kernels::log2_likelihood<Family>(job, *this, chain.constants);
+      });
+    }
+    return value;
+  }
+
+  /// Restates the rows' shape as constants, which fold into the loop.
+  template <bool Weighted, int Components = 1>
+  MC_INLINE T unrolled(const kernels::Job<T>& job, kernels::Lanes<T> constants) const {
+    if constexpr (Components < lean_components) {
+      if (job.mixture.components > Components) return unrolled<Weighted, Components + 1>(job, constants);
+    }
+    kernels::Job<T> known;
+    known.rows = {job.rows.values, job.rows.count, Weighted ? 2 : 1, Weighted};
+    return kernels::log2_likelihood_unrolled<kernels::Normal, Components>(known, *this, constants);
+  }
+};
+
+template <Kernel Which, class Thread>
+MC_INLINE void run_shares(const Launch& launch, Thread thread, std::byte* shared) {
+  using T = Precision<Which>;
+  for (int index = thread.group; index < launch.share_count; index += launch.grid) {
+    const Share share = launch.shares[index];
+    const auto& [job, layout] = static_cast<const Assignment<T>*>(launch.assignments)[share.assignment];
+    std::byte* memory = Which == Kernel::lean || layout.near ? shared + layout.tile_bytes
+                                                             : launch.scratch + thread.group * launch.scratch_bytes;
+    const int chains = job.chains.count - share.first_chain;
+    const int mine = thread.index / layout.team;
+    const TeamPlace<Which, Thread> place{thread,
+                                         {reinterpret_cast<T*>(memory) + thread.index, share_threads},
+                                         reinterpret_cast<Chunk<T>*>(shared),
+                                         layout.tile_rows,
+                                         layout.team,
+                                         share.first_chain + (mine < chains ? mine : chains - 1),
+                                         mine < chains && mine * layout.team == thread.index};
+    const bool tiled = job.rows.count > layout.tile_rows;
+    if (!tiled) place.fill_tile(job.rows, 0, static_cast<int>(job.rows.count));
+    // A warp with no chain of its own is needed only at the barriers between tiles.
+    if (tiled || (thread.index & -warp_lanes) / layout.team < chains) kernels::run_chain(job, place);
+    thread.sync_group();  // the next share divides shared memory in another way
+  }
+}
+
+}  // namespace manychain::cuda
