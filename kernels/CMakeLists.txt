@@ -6,9 +6,9 @@ if(MANYCHAIN_CUDA)
   add_library(manychain_cuda OBJECT cuda/gpu.cpp cuda/kernels.cu cuda/sums.cu)
   target_link_libraries(manychain_cuda PRIVATE CUDA::toolkit fmt::fmt)
   target_compile_definitions(manychain_cuda PRIVATE $<$<COMPILE_LANGUAGE:CXX>:MANYCHAIN_CUDA_IMAGES="${cuda_image_names}">)
-  # CMake 3.25 does not know CUDA's C++20. Denormal numbers are flushed, as on the CPU.
+  # CMake 3.25 does not know CUDA's C++20. Flushing denormal numbers would cost the observation loop two instructions.
   list(TRANSFORM cuda_images PREPEND "-gencode=arch=compute_75,code=" OUTPUT_VARIABLE cuda_options)
-  list(APPEND cuda_options -std=c++20 -Werror=cross-execution-space-call -ftz=true -prec-div=false -prec-sqrt=false)
+  list(APPEND cuda_options -std=c++20 -Werror=cross-execution-space-call -prec-div=false -prec-sqrt=false)
   target_compile_options(manychain_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
   list(APPEND kernel_objects $<TARGET_OBJECTS:manychain_cuda>)
   set(kernel_libraries CUDA::cudart_static PARENT_SCOPE)

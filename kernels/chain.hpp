@@ -30,7 +30,10 @@ struct Chain {
     const int members = job.tuning.proposal.size;
     const auto take = [&](int count) MC_LAMBDA {
       size += count;
-      return memory.first == nullptr ? memory : memory + (size - count);
+#ifndef __CUDA_ARCH__  // there, the test would hide from the compiler that the memory is shared memory
+      if (memory.first == nullptr) return memory;
+#endif
+      return memory + (size - count);
     };
     state = take(mixture.dimension);
     candidate = take(mixture.dimension);

@@ -8,16 +8,18 @@ namespace manychain::kernels {
 /// Rows that stay in registers together. A GPU hides latency with other threads, and needs few.
 inline constexpr int tile_rows = 4;
 
-/// Adds a term to the running sum 2^top * sum, with one exponential of a number that is never positive.
+/// Adds a term to the running sum 2^top (1 + rest), with one exponential of a number that is never positive.
+/// The second term finds no rest yet.
 template <class T>
-MC_INLINE void add_term(T term, T& top, T& sum) {
+MC_INLINE void add_term(T term, bool second, T& top, T& rest) {
   const T ratio = exp2_negative(-abs(term - top));
-  sum = select(term > top, sum * ratio + T(1), sum + ratio);
+  rest = second ? ratio : select(term > top, rest * ratio + ratio, rest + ratio);
   top = max(top, term);
 }
 
 /// The observation loop, safe for any terms. A block's sums, each between 1 and K, share one logarithm.
-/// `first` holds the first component's constants, and `each_other(visit)` passes those of the others.
+/// `first` holds the first component's constants, and `each_other(visit)` passes those of the others, each with
+/// whether the compiler can tell that it is the second.
 template <class Family, class T, class Place, class Constants, class Others>
 MC_INLINE T sum_over_rows(const Rows<Scalar<T>>& rows, int columns, const Place& place, Constants first,
                           Others each_other) {
@@ -29,24 +31,24 @@ MC_INLINE T sum_over_rows(const Rows<Scalar<T>>& rows, int columns, const Place&
     T product(1);
     for (int start = 0; start < count; start += tile_rows) {
       T top[tile_rows];
-      T sum[tile_rows];
+      T rest[tile_rows];
       component_terms<Family>(first, columns, block + start, top);
       MC_UNROLL
-      for (T& one : sum) one = T(1);
-      each_other([&](auto constant) MC_LAMBDA {
+      for (T& none : rest) none = T(0);
+      each_other([&](auto constant, bool second) MC_LAMBDA {
         T terms[tile_rows];
         component_terms<Family>(constant, columns, block + start, terms);
         MC_UNROLL
-        for (int r = 0; r < tile_rows; ++r) add_term(terms[r], top[r], sum[r]);
+        for (int r = 0; r < tile_rows; ++r) add_term(terms[r], second, top[r], rest[r]);
       });
       MC_UNROLL
       for (int r = 0; r < tile_rows; ++r) {
         if (start + r >= count) break;
         if (weighted) {
-          tops += T(block[weight_offset + start + r]) * (top[r] + log2_ordinary(sum[r]));
+          tops += T(block[weight_offset + start + r]) * (top[r] + log2_ordinary(T(1) + rest[r]));
         } else {
           tops += top[r];
-          product *= sum[r];
+          product += product * rest[r];
         }
       }
     }
@@ -61,7 +63,8 @@ MC_CALL T log2_likelihood(const Job<Scalar<T>>& job, const Place& place, Lanes<T
   const int components = job.mixture.components;
   const int size = job.mixture.constants;
   return sum_over_rows<Family, T>(job.rows, job.mixture.columns, place, constants, [&](auto visit) MC_LAMBDA {
-    for (int k = 1; k < components; ++k) visit(constants + k * size);
+    MC_NO_UNROLL
+    for (int k = 1; k < components; ++k) visit(constants + k * size, false);
   });
 }
 
@@ -75,7 +78,7 @@ MC_CALL T log2_likelihood_unrolled(const Job<Scalar<T>>& job, const Place& place
   const T* first = held;
   return sum_over_rows<Family, T>(job.rows, 1, place, first, [&](auto visit) MC_LAMBDA {
     MC_UNROLL
-    for (int k = 1; k < Components; ++k) visit(first + k * size);
+    for (int k = 1; k < Components; ++k) visit(first + k * size, k == 1);
   });
 }
 

@@ -62,7 +62,16 @@ MC_INLINE float max(float a, float b) { return ::fmaxf(a, b); }
 MC_INLINE float abs(float x) { return ::fabsf(x); }
 MC_INLINE float sqrt(float x) { return ::sqrtf(x); }
 MC_INLINE float floor(float x) { return ::floorf(x); }
-MC_INLINE float exp2(float x) { return ::exp2f(x); }
+/// One special-function instruction on a GPU.
+MC_INLINE float exp2(float x) {
+#ifdef __CUDA_ARCH__
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+#else
+  return ::exp2f(x);
+#endif
+}
 MC_INLINE float log2(float x) { return ::log2f(x); }
 MC_INLINE double min(double a, double b) { return ::fmin(a, b); }
 MC_INLINE double max(double a, double b) { return ::fmax(a, b); }
@@ -72,22 +81,16 @@ MC_INLINE double floor(double x) { return ::floor(x); }
 MC_INLINE double exp2(double x) { return ::exp2(x); }
 MC_INLINE double log2(double x) { return ::log2(x); }
 
-/// 2^x for x <= 0 in the observation loop: one special-function instruction on a GPU.
-MC_INLINE float exp2_negative(float x) {
-#ifdef __CUDA_ARCH__
-  float power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
-  return power;
-#else
-  return ::exp2f(x);
-#endif
-}
-MC_INLINE double exp2_negative(double x) { return ::exp2(x); }
+/// 2^x for x <= 0 in the observation loop.
+MC_INLINE float exp2_negative(float x) { return exp2(x); }
+MC_INLINE double exp2_negative(double x) { return exp2(x); }
 
 /// log2(x) for a finite x >= 1 in the observation loop.
 MC_INLINE float log2_ordinary(float x) {
 #ifdef __CUDA_ARCH__
-  return __log2f(x);
+  float power;
+  asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
 #else
   return ::log2f(x);
 #endif

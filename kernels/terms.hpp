@@ -25,6 +25,7 @@ MC_INLINE void component_terms(Constants constant, int columns, const Scalar<T>*
   MC_UNROLL
   for (T& term : terms) term = constant[0];
   int column = 0;
+  MC_NO_UNROLL
   do {
     T held[Family::constants];
     MC_UNROLL

@@ -15,9 +15,10 @@ struct GpuThread {
   }
 };
 
-/// The bound on registers keeps four thread blocks on a multiprocessor.
+/// The bound on registers keeps four thread blocks on a multiprocessor; doubles would spill under it.
 template <Kernel Which>
-__global__ void __launch_bounds__(share_threads, 4) run_chains(const Launch launch) {
+__global__ void __launch_bounds__(share_threads, Which == Kernel::general_double ? 2 : 4)
+    run_chains(const Launch launch) {
   extern __shared__ __align__(chunk_bytes) std::byte shared[];
   run_shares<Which>(launch, GpuThread{static_cast<int>(threadIdx.x), static_cast<int>(blockIdx.x)}, shared);
 }
