@@ -42,6 +42,8 @@ struct Prior {
   Shape shape = Shape::flat;
   S power = 1, scale = 1, shift = 0, a = 0, b = 0, slope = 0, bend = 0;
   S lower = static_cast<S>(-infinity), upper = static_cast<S>(infinity);
+
+  bool operator==(const Prior&) const = default;
 };
 
 /// How the moves treat one of a component's parameters.

@@ -23,7 +23,7 @@ struct Poisson {
   }
 
   static Law default_prior(int /*slot*/, const DataScale& data) {
-    return {Distribution::lognormal, {std::log(max(data.centre + data.spread / 2, 0.5)), 1.25}};
+    return {Distribution::lognormal, {std::log(max(data.centre + data.spread / 2, 0.5)), 1.5}};
   }
 
   template <class T, class Constants>

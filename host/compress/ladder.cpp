@@ -1,0 +1,159 @@
+// How exactly the chains see the data, and the audit of that.
+#include "host/compress/ladder.hpp"
+
+#include <algorithm>
+
+namespace manychain {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::Index;
+
+constexpr std::size_t long_data = 3000;
+constexpr double most_single_observations = 3e4;  // rounding then nears the audit's tolerance
+
+double quantile_of(ArrayXd values, double share) {
+  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+double disagreement(const Evaluation& found, const Evaluation& exact) {
+  const ArrayXd density = exact.log_density();
+  const ArrayXd below = quantile_of(density, 0.75) - density;
+  const ArrayXd error = found.log_likelihood() - exact.log_likelihood();
+  const auto relevant = below < 1e4;
+  if (!relevant.select(error, 0).allFinite()) return kernels::infinity;
+  const double typical = quantile_of(relevant.select(error, 0), 0.5);
+  return relevant.select((error - typical).abs() / (below - 8).max(1).square(), 0).maxCoeff();
+}
+
+}  // namespace
+
+Digest digest(const Observations& data, int threads) {
+  if (data.rows.size() <= long_data) return {};
+  if (data.columns.size() > 1) return {std::nullopt, thinned_rows(data, long_data)};
+  Nodes fine = fine_nodes(data, 1, threads);
+  if (2 * fine.rows.size() > data.rows.size()) return {};
+  return {std::move(fine), std::nullopt};
+}
+
+States choose_probes(const States& states, Index count) {
+  std::vector<Index> rows;
+  const auto add = [&](Index row) {
+    if (std::ranges::find(rows, row) == rows.end()) rows.push_back(row);
+  };
+  for (Index i = 0; i < 2 * states.cols() && 4 * std::ssize(rows) < 3 * count; ++i) {
+    const auto column = states.col(states.cols() - 1 - i % states.cols());
+    add((i < states.cols() ? std::ranges::min_element(column) : std::ranges::max_element(column)) - column.begin());
+  }
+  const Index others = count - std::ssize(rows);
+  for (Index i = 0; i < others; ++i) add(i * states.rows() / others);
+  return states(rows, Eigen::all);
+}
+
+Ladder::Ladder(const Observations& data, const Digest& digest, const Model& model, const Options& options, int threads)
+    : data_(data),
+      digest_(digest),
+      model_(model),
+      threads_(threads),
+      precision_free_(options.precision == Precision::automatic),
+      single_(options.precision == Precision::single),
+      may_coarsen_(options.compress == Compress::automatic && data.columns.size() == 1),
+      base_(may_coarsen_ && digest.fine ? &*digest.fine : nullptr) {
+  const auto fine_grained = [](const ColumnFacts& column) { return column.profile.fine_grained; };
+  if (precision_free_) {
+    single_ =
+        data.rows.shape.observations <= most_single_observations && std::ranges::none_of(data.columns, fine_grained);
+  }
+}
+
+Target Ladder::target() const { return {&model_, coarse_ ? &coarse_->rows : &base_rows(), single_, guarded_priors_}; }
+
+Target Ladder::reference() const {
+  return {&model_, base_ == nullptr && detail_ == 1 && digest_.fine ? &digest_.fine->rows : &base_rows()};
+}
+
+Eigen::ArrayXXd Ladder::log_widths(const States& states) const {
+  std::vector<Index> columns;
+  for (std::size_t i = 0; i < model_.coordinates.size(); ++i) {
+    if (model_.parameter(model_.coordinates[i].slot).spread != 0) columns.push_back(model_.log_ratios + Index(i));
+  }
+  Eigen::ArrayXXd widths = states(Eigen::all, columns);
+  for (Index i = 0; i < widths.cols(); ++i) {
+    widths.col(i) *= model_.parameter(model_.coordinates[columns[i] - model_.log_ratios].slot).spread;
+  }
+  return widths;
+}
+
+/// A component narrower than the nodes' spacing could shrink onto a node, as onto tied values.
+void Ladder::set_guard(double least_log_width) {
+  guard_ = least_log_width;
+  guarded_priors_ = model_.priors;
+  for (std::size_t i = 0; i < guarded_priors_.size(); ++i) {
+    const double spread = model_.parameter(model_.coordinates[i].slot).spread;
+    if (spread > 0) guarded_priors_[i].lower = std::max(guarded_priors_[i].lower, guard_ / spread);
+    if (spread < 0) guarded_priors_[i].upper = std::min(guarded_priors_[i].upper, guard_ / spread);
+  }
+}
+
+void Ladder::suit(const States& states, double steps) {
+  coarse_.reset();
+  const Target base{&model_, &base_rows(), single_};
+  const bool worth_trying = may_coarsen_ && base.rows->size() >= 64 && base.cost() * steps > 1e7 + 4000 * base.cost();
+  if (!worth_trying && base_ == nullptr) return set_guard(-kernels::infinity);
+
+  const Eigen::ArrayXXd widths = log_widths(states);
+  const double narrowest = widths.size() > 0 ? widths.minCoeff() : kernels::infinity;
+  bool steady = true;  // no component's width ranges widely, so the probes show how narrow it gets
+  for (const auto& width : widths.colwise()) steady = steady && quantile_of(width, 0.5) - width.minCoeff() < 1;
+  if (worth_trying && (steady || base_ != nullptr)) {
+    const double guard = narrowest - 0.5;
+    coarse_ = coarse_nodes(base, choose_probes(states, 32), steady ? kernels::infinity : 8 * std::exp(guard));
+    if (coarse_) return set_guard(widths.size() > 0 ? guard : -kernels::infinity);
+  }
+  if (base_ == nullptr || base_->bins.empty() || widths.size() == 0) return set_guard(-kernels::infinity);
+  ArrayXd bin_widths(std::ssize(base_->bins));
+  std::ranges::transform(base_->bins, bin_widths.begin(), [](const Bin& bin) { return bin.high - bin.low; });
+  set_guard(std::min(std::log(quantile_of(bin_widths, 0.5) / 6), narrowest - 0.1));
+}
+
+bool Ladder::pressed(const States& states) const {
+  if (!std::isfinite(guard_)) return false;
+  const auto near = (log_widths(states) < guard_ + 0.2).rowwise().any().count();
+  return static_cast<double>(near) > 1 + 0.002 * static_cast<double>(states.rows());
+}
+
+double Ladder::rounding_error(const States& probes) const {
+  const RowSet* rows = target().rows;
+  return disagreement(evaluate({&model_, rows, true}, probes, threads_), evaluate({&model_, rows}, probes, threads_));
+}
+
+void Ladder::check_precision(const States& probes) {
+  if (precision_free_ && single_ && rounding_error(probes) > 0.4 * audit_tolerance) single_ = false;
+}
+
+double Ladder::audit(Backend& backend, const States& probes) const {
+  const Target now = target();
+  const Evaluation found = evaluate(backend, now, probes);
+  return disagreement(found, evaluate({&model_, &data_.rows, false, now.priors}, probes, threads_));
+}
+
+bool Ladder::refine(const States& probes) {
+  const bool compressed = coarse_ || base_ != nullptr;
+  if (precision_free_ && single_ && (!compressed || rounding_error(probes) > 0.4 * audit_tolerance)) {
+    single_ = false;
+    return true;
+  }
+  if (coarse_ && (base_ == nullptr || detail_ > 1)) {
+    may_coarsen_ = false;
+  } else if (base_ != nullptr) {
+    detail_ *= 4;
+    finer_ = fine_nodes(data_, detail_, threads_);
+    base_ = 2 * finer_->rows.size() < data_.rows.size() && detail_ <= 256 ? &*finer_ : nullptr;
+  }
+  suit(probes, 0);
+  return compressed;
+}
+
+}  // namespace manychain

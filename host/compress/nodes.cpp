@@ -1,0 +1,210 @@
+// Compression of one sorted column by Gauss quadrature.
+#include "host/compress/nodes.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "host/support/parallel.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::Index;
+
+constexpr int fine_order = 4;
+constexpr int coarse_order = 8;
+
+Bin bin_of(const RowSet& rows, std::size_t first, std::size_t last) {
+  return {first, last, rows.value(first), rows.value(last - 1)};
+}
+
+bool is_exact(const Bin& bin, int order) { return bin.last - bin.first <= std::size_t(order) || bin.low == bin.high; }
+
+std::pair<Bin, Bin> halves(const RowSet& rows, const Bin& bin, double at) {
+  const auto inner = std::views::iota(bin.first + 1, bin.last - 1);
+  const std::size_t cut = *std::ranges::partition_point(inner, [&](std::size_t row) { return rows.value(row) <= at; });
+  return {bin_of(rows, bin.first, cut), bin_of(rows, cut, bin.last)};
+}
+
+Points rows_of(const RowSet& rows, const Bin& bin) {
+  Points points{1, Buffer<double>(bin.last - bin.first), Buffer<double>(bin.last - bin.first)};
+  for (std::size_t row = bin.first; row < bin.last; ++row) {
+    points.values[row - bin.first] = rows.value(row);
+    points.weights[row - bin.first] = rows.weight(row);
+  }
+  return points;
+}
+
+/// Nodes that match the first 2 * order moments of the bin's rows: Stieltjes' recurrence, then Golub and Welsch.
+Points gauss_nodes(const RowSet& rows, const Bin& bin, int order) {
+  Points points = rows_of(rows, bin);
+  Eigen::Map<ArrayXd> x(points.values.data(), std::ssize(points.values));
+  Eigen::Map<ArrayXd> weights(points.weights.data(), x.size());
+  const double total = weights.sum();
+  if (bin.low == bin.high) return {1, {bin.low}, {total}};
+  if (is_exact(bin, order)) return points;
+  const double centre = std::midpoint(bin.low, bin.high);
+  const double radius = (bin.high - bin.low) / 2;
+  x = (x - centre) * (1 / radius);
+  ArrayXd current = (weights * (1 / total)).sqrt();
+  ArrayXd earlier = ArrayXd::Zero(x.size());
+  Eigen::VectorXd diagonal(order);
+  Eigen::VectorXd beside(order);
+  Index size = 0;
+  for (double norm = 0; size < order;) {
+    const double mean = diagonal[size] = (x * current.square()).sum();
+    if (++size == order) break;
+    earlier = (x - mean) * current - norm * earlier;
+    norm = beside[size - 1] = earlier.matrix().norm();
+    if (norm < 1e-7) break;  // the rows take only this many values
+    earlier *= 1 / norm;
+    current.swap(earlier);
+  }
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  solver.computeFromTridiagonal(diagonal.head(size), beside.head(size - 1));
+  Points nodes;
+  for (Index i = 0; i < size; ++i) {
+    nodes.values.push_back(std::clamp(centre + radius * solver.eigenvalues()[i], bin.low, bin.high));
+    nodes.weights.push_back(total * std::pow(solver.eigenvectors()(0, i), 2));
+  }
+  return nodes;
+}
+
+void append(Points& points, const Points& more) {
+  points.values.insert(points.values.end(), more.values.begin(), more.values.end());
+  points.weights.insert(points.weights.end(), more.weights.begin(), more.weights.end());
+}
+
+double weight_of(const RowSet& rows, std::size_t first, std::size_t last) {
+  if (!rows.shape.weighted) return static_cast<double>(last - first);
+  double total = 0;
+  for (std::size_t row = first; row < last; ++row) total += rows.weight(row);
+  return total;
+}
+
+/// Whether some run of rows is denser than chance allows in a bin of even density: the log-likelihood ratio of a run
+/// that holds h where e were expected is h log(h / e) - h + e.
+bool clumped(const RowSet& rows, const Bin& bin, double weight, double resolution) {
+  const double density = weight / (bin.high - bin.low + resolution);
+  const double least_width = std::max(resolution, 1e-9 * (bin.high - bin.low));
+  for (std::size_t run = rows.shape.weighted ? 1 : 16; 4 * run <= bin.last - bin.first; run *= 4) {
+    for (std::size_t row = bin.first; row + run <= bin.last; row += (run + 1) / 2) {
+      const double held = weight_of(rows, row, row + run);
+      const double expected = density * (rows.value(row + run - 1) - rows.value(row) + least_width);
+      if (held > 1.15 * expected && held > 12 && (held - expected) * (held - expected) > 50 * expected &&
+          held * std::log(held / expected) - held + expected > 25) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Nodes::resolves(double centre, double width) const {
+  auto bin = std::ranges::lower_bound(bins, centre - 2 * width, {}, &Bin::high);
+  for (; bin != bins.end() && bin->low < centre + 2 * width; ++bin) {
+    if (bin->high - bin->low > 5 * width) return false;
+  }
+  return true;
+}
+
+Nodes fine_nodes(const Observations& data, double detail, int threads) {
+  const RowSet& rows = data.rows;
+  const ColumnFacts& column = data.columns[0];
+  const double centre = (column.profile.scale.centre - column.centre) / column.scale;
+  const double spread = column.profile.scale.spread / column.scale;
+  const double resolution = column.profile.scale.resolution / column.scale;
+  const auto most_bins = static_cast<std::size_t>(2048 * detail);
+
+  std::vector<Bin> leaves;
+  std::vector<Bin> open = {bin_of(rows, 0, rows.size())};
+  while (!open.empty()) {
+    const bool room = leaves.size() + 2 * open.size() <= most_bins;
+    std::vector<std::optional<double>> cuts(open.size());
+    parallel_for(open.size(), rows.size() > 200000 ? threads : 1, [&](std::size_t i, int /*worker*/) {
+      const Bin& bin = open[i];
+      if (!room || is_exact(bin, fine_order)) return;
+      const double middle = std::midpoint(bin.low, bin.high);
+      const double weight = weight_of(rows, bin.first, bin.last);
+      const double widest = std::max(spread, std::min(std::abs(bin.low - centre), std::abs(bin.high - centre)) / 3);
+      if (bin.high - bin.low > widest / (12 * detail) || weight > rows.shape.observations / (128 * detail) ||
+          clumped(rows, bin, weight, resolution)) {
+        cuts[i] = middle;
+      }
+    });
+    std::vector<Bin> next;
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      if (const std::optional<double> cut = cuts[i]) {
+        const auto [left, right] = halves(rows, open[i], *cut);
+        next.insert(next.end(), {left, right});
+      } else {
+        leaves.push_back(open[i]);
+      }
+    }
+    open = std::move(next);
+  }
+
+  std::ranges::sort(leaves, {}, &Bin::first);
+  std::vector<Points> pieces(leaves.size());
+  parallel_for(leaves.size(), threads,
+               [&](std::size_t i, int) { pieces[i] = gauss_nodes(rows, leaves[i], fine_order); });
+  Points points;
+  for (const Points& piece : pieces) append(points, piece);
+  std::erase_if(leaves, [](const Bin& bin) { return is_exact(bin, fine_order); });
+  return {encode_rows(*data.family, std::move(points)), std::move(leaves)};
+}
+
+std::optional<Nodes> coarse_nodes(const Target& exact, const States& probes, double widest) {
+  constexpr double tolerance = 4e-4;  // for each bin, at the worst probe
+  const RowSet& rows = *exact.rows;
+  const Family& family = *exact.model->family;
+  const auto backend = cpu_backend(1);
+  const auto log_likelihood = [&](Points points) -> ArrayXd {
+    const RowSet some = encode_rows(family, std::move(points));
+    return evaluate(*backend, {exact.model, &some}, probes).log_likelihood();
+  };
+  const std::size_t most_nodes = rows.size() * 10 / (rows.shape.weighted ? 14 : 30);
+
+  Points points;
+  std::vector<Bin> bins;
+  std::vector<Bin> open = {bin_of(rows, 0, rows.size())};
+  while (!open.empty()) {
+    if (points.size() + open.size() * coarse_order / 2 > most_nodes) return std::nullopt;
+    const Bin bin = open.back();
+    open.pop_back();
+    const bool exact_bin = is_exact(bin, coarse_order);
+    if (exact_bin || bin.high - bin.low <= widest) {
+      const Points nodes = gauss_nodes(rows, bin, coarse_order);
+      if (exact_bin || ((log_likelihood(nodes) - log_likelihood(rows_of(rows, bin))).abs() < tolerance).all()) {
+        append(points, nodes);
+        if (!exact_bin) bins.push_back(bin);
+        continue;
+      }
+    }
+    const auto [left, right] = halves(rows, bin, std::midpoint(bin.low, bin.high));
+    open.insert(open.end(), {right, left});
+  }
+  if (points.size() > most_nodes) return std::nullopt;
+  return Nodes{encode_rows(family, std::move(points)), std::move(bins)};
+}
+
+RowSet thinned_rows(const Observations& data, std::size_t count) {
+  const double stride = data.rows.shape.observations / static_cast<double>(count);
+  Points points{data.columns.size(), {}, {}};
+  double carried = stride / 2;
+  for (std::size_t row = 0; row < data.rows.size(); ++row) {
+    carried += data.rows.weight(row);
+    if (carried < stride) continue;
+    points.weights.push_back(std::floor(carried / stride) * stride);
+    carried -= points.weights.back();
+    for (std::size_t c = 0; c < points.columns; ++c) points.values.push_back(data.rows.value(row, c));
+  }
+  return encode_rows(*data.family, std::move(points));
+}
+
+}  // namespace manychain

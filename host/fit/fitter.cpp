@@ -1,0 +1,188 @@
+// The whole run, top to bottom: model, modes, starts, burn-in, sampling, evidence and advice.
+#include "host/fit/fitter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/fit/advice.hpp"
+#include "host/fit/limits.hpp"
+#include "host/fit/sampling.hpp"
+#include "host/sampler/evidence.hpp"
+#include "host/sampler/starts.hpp"
+#include "host/support/stopwatch.hpp"
+#include "manychain/error.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::Index;
+
+std::int64_t chains_for(const Options& options, const Setting& setting) {
+  return options.chains.value_or(setting.brief ? 32 : 2048);
+}
+
+double ess_for(const Options& options, const Setting& setting) {
+  return options.ess.value_or(setting.brief ? 1000 : 10000);
+}
+
+Fit describe(const Run& run, const Observations& data) {
+  Fit fit;
+  fit.family = run.model.family->name;
+  fit.k = run.model.components;
+  fit.equal_scale = run.model.equal_scale;
+  for (const ColumnFacts& column : data.columns) fit.columns.push_back(column.name);
+  fit.priors = run.model.prior_text;
+  fit.observations = data.count;
+  fit.rows_skipped = data.skipped;
+  for (const Quantity& quantity : run.model.quantities) fit.draws.names.push_back(quantity.name);
+  fit.sample_stats.names = {"lp"};
+  fit.draws.chains = fit.sample_stats.chains = run.chains;
+  fit.superchain_size = superchain_size(run.chains);
+  fit.seed = run.options.seed;
+  return fit;
+}
+
+/// The chains may have found modes that the search missed: in their densest draws, or where the proposal has members.
+void search_the_draws(Run& run, const Tuner& tuner, const States& sample) {
+  if (run.search.brief || tuner.members().size() <= 4) return;
+  const States some = sample.topRows(std::min<Index>(sample.rows(), 1024));
+  Index densest = 0;
+  evaluate(run.ladder.target(), some, run.runner.threads()).log_density().maxCoeff(&densest);
+  std::vector<State> states = {state_at(some, densest)};
+  for (const Member& member : tuner.members()) states.emplace_back(member.mean.begin(), member.mean.end());
+  add_modes(run.search, std::move(states), std::min<std::size_t>(affordable_climbs(run.search) / 2, 12), run.modes);
+}
+
+/// A mode's mass is the share of draws that are likeliest under its Laplace approximation.
+void report_modes(const Run& run, const Sampled& sampled, const RowSet& rows, Fit& fit) {
+  const Model& model = run.model;
+  const auto mode_of = [&](const Peak& peak, double mass) {
+    return Mode{mass, peak.height + rows.log_constant + model.log_prior_constant - log_units(model, true),
+                peak.log_likelihood + rows.log_constant,
+                state_at(reported(model, sampled.labelling, states_from({&peak.state, 1})), 0)};
+  };
+  const std::vector<Member> members = run.modes.massive(kernels::lookup_size, 15);
+  const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), members.size() > 4 ? 8192 : 32768));
+  const std::vector<int> nearest = nearest_members(members, some);
+  for (int m = 0; m < std::ssize(run.modes.peaks); ++m) {
+    const Peak& peak = run.modes.peaks[m];
+    const double mass = static_cast<double>(std::ranges::count(nearest, m)) / static_cast<double>(nearest.size());
+    if (&peak == run.modes.map()) fit.map = mode_of(peak, mass);
+    if (mass >= 1e-3) fit.modes.push_back(mode_of(peak, mass));
+  }
+  std::ranges::stable_sort(fit.modes, std::greater(), &Mode::mass);
+}
+
+void report_warmup(const Model& model, const BurnIn& burn_in, const Labelling& labelling, Fit& fit) {
+  fit.warmup.names = fit.draws.names;
+  fit.warmup_steps = burn_in.trace_steps();
+  for (const States& states : burn_in.trace()) {
+    const Eigen::MatrixXd values = reported(model, labelling, states);
+    fit.warmup.values.insert(fit.warmup.values.end(), values.data(), values.data() + values.size());
+    fit.warmup.chains = states.rows();
+    ++fit.warmup.draws;
+  }
+}
+
+void report_evidence(Run& run, const Tuning& tuning, const States& sample, const RowSet& rows, Fit& fit) {
+  const auto kept = static_cast<double>(fit.draws.chains * fit.draws.draws);
+  double ess = kept;
+  for (const Summary& summary : fit.parameters) ess = summary.ess < ess ? summary.ess : ess;
+  const Evidence evidence = estimate_evidence(run, tuning, sample, kept / ess);
+  if (evidence.missed_mass) {
+    fit.converged = false;
+    fit.problems.push_back({"missed-mass",
+                            "Importance weights show posterior mass that the chains have not reached, such as "
+                            "another mode. Use --moves auto and --init auto, or more burn-in."});
+  }
+  if (!std::isfinite(evidence.log_evidence.se)) return;
+  const double constant = rows.log_constant + run.model.log_prior_constant + run.model.log_labellings;
+  fit.log_evidence = {evidence.log_evidence.value + constant, evidence.log_evidence.se};
+}
+
+}  // namespace
+
+Fitter::Fitter(const Data& data, const Options& options, const Setting& setting)
+    : options_(options), setting_(setting) {
+  Stopwatch watch;
+  check_options(options);
+  runner_ = std::make_unique<Runner>(options, setting.backend);
+  data_ = observe(data, options);
+  for (int k = options.k; k <= options.k_max.value_or(options.k); ++k) {
+    const Model& model = models_.emplace_back(make_model(*data_.family, data_.columns, options, k));
+    if (model.dimension() == 0) throw InputError("every parameter has a known value, so there is nothing to fit");
+    check_init(model, options.init);
+    const std::int64_t chains = chains_for(options, setting);
+    const auto for_ess = static_cast<std::int64_t>(ess_for(options, setting)) / chains;
+    check_memory(chains, options.draws.value_or(std::max<std::int64_t>(32, for_ess)), model.quantities.size());
+    const auto constant = [](const ColumnFacts& column) { return column.profile.distinct == 1; };
+    if (std::ranges::any_of(data_.columns, constant)) {
+      if (const auto improper = find_impropriety(model)) throw InputError("a column is constant. " + improper->message);
+    }
+  }
+  digest_ = std::make_unique<Digest>(digest(data_, runner_->threads()));
+  seconds_preparing_ = watch.lap();
+}
+
+Fitter::~Fitter() = default;
+
+Fit Fitter::fit(int components) {
+  Stopwatch watch;
+  const Model& model = models_.at(components - options_.k);
+  runner_->begin(mix_key(mix_key(mix_key(0, options_.seed), setting_.problem), components));
+  runner_->report("modes", 0);
+  Ladder ladder(data_, *digest_, model, options_, runner_->threads());
+  const Search search{ladder.reference(), digest_.get(), runner_->key(), runner_->threads(), setting_.brief};
+  Run run{options_,
+          model,
+          *runner_,
+          ladder,
+          search,
+          find_modes(search),
+          chains_for(options_, setting_),
+          ess_for(options_, setting_)};
+  Fit fit = describe(run, data_);
+  BurnIn burn_in(run);
+  fit.seconds.map = watch.lap() + std::exchange(seconds_preparing_, 0);
+
+  const std::optional<Problem> improper = find_impropriety(model);
+  const Sampled sampled = sample_posterior(run, burn_in, improper.has_value(), fit);
+  fit.device = runner_->backend().device();
+  fit.hardware = runner_->backend().hardware();
+  fit.precision = ladder.target().single ? "single" : "double";
+  fit.nodes = static_cast<std::int64_t>(ladder.target().rows->size());
+  watch.lap();
+  if (improper) {
+    fit.converged = false;
+    fit.problems.insert(fit.problems.begin(), *improper);
+  } else {
+    report_evidence(run, burn_in.tuner().tuning(), sampled.sample, data_.rows, fit);
+  }
+  fit.seconds.evidence = watch.lap();
+
+  search_the_draws(run, burn_in.tuner(), sampled.sample);
+  report_modes(run, sampled, data_.rows, fit);
+  report_warmup(model, burn_in, sampled.labelling, fit);
+  const double lp_constant = data_.rows.log_constant + model.log_prior_constant - log_units(model, false);
+  for (double& lp : fit.sample_stats.values) lp += lp_constant;
+  add_advice(run, sampled.sample, fit.problems);
+  fit.seconds.diagnostics += watch.lap();
+  return fit;
+}
+
+Comparison entry_of(const Fit& fit) { return {fit.k, fit.log_evidence.value_or(Estimate{}), unknown, fit.converged}; }
+
+std::size_t weigh(std::vector<Comparison>& comparison) {
+  const auto value = [](const Comparison& entry) {
+    return std::isnan(entry.log_evidence.value) ? -kernels::infinity : entry.log_evidence.value;
+  };
+  const auto best = std::ranges::max_element(comparison, {}, value);
+  double total = 0;  // NaN if any evidence is missing, and then so is every probability
+  for (const Comparison& entry : comparison) total += std::exp(entry.log_evidence.value - value(*best));
+  for (Comparison& entry : comparison) entry.probability = std::exp(entry.log_evidence.value - value(*best)) / total;
+  return best - comparison.begin();
+}
+
+}  // namespace manychain

@@ -1,0 +1,196 @@
+// Starts for EM, as the moments of each component.
+#include "host/modes/guesses.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace manychain {
+namespace {
+
+using kernels::square;
+
+double standard_spread(const ColumnFacts& column) {
+  return column.profile.scale.spread > 0 ? column.profile.scale.spread / column.scale : 1;
+}
+
+}  // namespace
+
+Moments equal_shares(const Model& model, const RowSet& rows) {
+  const std::size_t columns = model.columns.size();
+  const double share = rows.shape.observations / model.components;
+  Moments moments;
+  std::size_t row = 0;
+  double taken = 0;  // of this row's weight, by earlier components
+  for (int k = 0; k < model.components; ++k) {
+    std::vector<double> means(columns);
+    std::vector<double> squares(columns);
+    for (double held = 0; row < rows.size() && held < share * (1 - 1e-12);) {
+      const double weight = std::min(rows.weight(row) - taken, share - held);
+      held += weight;
+      for (std::size_t c = 0; c < columns; ++c) {
+        const double deviation = rows.value(row, c) - means[c];
+        means[c] += deviation * weight / held;
+        squares[c] += weight * deviation * (rows.value(row, c) - means[c]);
+      }
+      taken += weight;
+      if (taken < rows.weight(row) * (1 - 1e-12)) break;
+      ++row;
+      taken = 0;
+    }
+    moments.push_back(1.0 / model.components);
+    for (std::size_t c = 0; c < columns; ++c) {
+      const double fallback = square(standard_spread(model.columns[c]) / model.components);
+      moments.insert(moments.end(), {means[c], squares[c] > 1e-20 ? squares[c] / share : fallback});
+    }
+  }
+  return moments;
+}
+
+Guesser::Guesser(const Model& model, const RowSet& rows, HostRandom& random)
+    : model_(model), rows_(rows), random_(random), components_(model.components), columns_(model.columns.size()) {
+  for (const ColumnFacts& column : model.columns) spreads_.push_back(standard_spread(column));
+  cumulative_.resize(rows.size() + 1);
+  for (std::size_t row = 0; row < rows.size(); ++row) cumulative_[row + 1] = cumulative_[row] + rows.weight(row);
+  if (columns_ == 1) find_spots();
+}
+
+/// Scores each run of rows by the log-likelihood ratio of its density to that of the rows around it.
+void Guesser::find_spots() {
+  const ColumnFacts& column = model_.columns[0];
+  const double least_width = std::max(column.profile.scale.resolution / column.scale, 1e-9);
+  const double total = cumulative_.back();
+  const std::size_t count = rows_.size();
+  std::vector<Spot> found;
+  for (std::size_t run = rows_.shape.weighted ? 1 : 4; 3 * run <= count; run *= 2) {
+    for (std::size_t first = 0; first + run <= count; first += (run + 1) / 2) {
+      const std::size_t from = first - std::min(first, 3 * run);
+      const std::size_t to = std::min(first + 4 * run, count);
+      const double low = rows_.value(first);
+      const double width = rows_.value(first + run - 1) - low + least_width;
+      const double held = cumulative_[first + run] - cumulative_[first];
+      const double expected =
+          (cumulative_[to] - cumulative_[from]) * width / (rows_.value(to - 1) - rows_.value(from) + least_width);
+      if (held < 1.1 * expected + 2) continue;
+      found.push_back({low + (width - least_width) / 2, square(width / 3), held / total,
+                       held * std::log(held / expected) - held + expected});
+    }
+  }
+  std::ranges::stable_sort(found, std::greater(), &Spot::score);
+  for (const Spot& spot : found) {
+    const auto covers = [&](const Spot& kept) { return square(kept.mean - spot.mean) < 4 * kept.variance; };
+    if (spots_.size() < 12 && std::ranges::none_of(spots_, covers)) spots_.push_back(spot);
+  }
+  const auto insert = [&](const Spot& spot) { spots_.insert(spots_.begin() + (spots_.empty() ? 0 : 1), spot); };
+  for (const std::size_t row : {std::size_t{0}, count - 1}) {
+    insert({rows_.value(row), square(spreads_[0] / 4), rows_.weight(row) / total, 0});
+  }
+  for (std::size_t i = std::min<std::size_t>(column.profile.ties.size(), 3); i-- > 0;) {
+    const Tie& tie = column.profile.ties[i];
+    insert({(tie.value - column.centre) / column.scale, square(least_width / 8), tie.count / total, 0});
+  }
+  std::ranges::reverse(spots_);
+}
+
+std::size_t Guesser::any_row() {
+  if (!rows_.shape.weighted) return random_.below(rows_.size());
+  return std::ranges::upper_bound(cumulative_, random_.uniform() * cumulative_.back()) - cumulative_.begin() - 1;
+}
+
+std::span<double> Guesser::component(Moments& moments, std::size_t k) const {
+  return std::span(moments).subspan(k * (1 + 2 * columns_), 1 + 2 * columns_);
+}
+
+void Guesser::place(std::span<double> component, std::size_t row, double width) const {
+  for (std::size_t c = 0; c < columns_; ++c) {
+    component[1 + 2 * c] = rows_.value(row, c);
+    component[2 + 2 * c] = square(width * spreads_[c]);
+  }
+}
+
+Moments Guesser::scatter() {
+  const int kind = scattered_++ % 4;
+  const auto components = static_cast<double>(components_);
+  const double usual_width = 0.7 / std::pow(components, 1 / static_cast<double>(columns_));
+  Moments moments(components_ * (1 + 2 * columns_));
+  for (std::size_t k = 0; k < components_; ++k) {
+    std::size_t row = any_row();
+    double farthest = 0;
+    // The farthest of several rows from the components so far, after k-means++.
+    for (std::size_t tries = k == 0 || kind > 1 ? 0 : (1 + 2 * kind) * (1 + k); tries > 0; --tries) {
+      const std::size_t other = any_row();
+      double nearest = kernels::infinity;
+      for (std::size_t before = 0; before < k; ++before) {
+        double distance = 0;
+        for (std::size_t c = 0; c < columns_; ++c) {
+          distance += square((rows_.value(other, c) - component(moments, before)[1 + 2 * c]) / spreads_[c]);
+        }
+        nearest = std::min(nearest, distance);
+      }
+      if (nearest > farthest) std::tie(farthest, row) = std::pair(nearest, other);
+    }
+    const double width = kind == 3 ? 2 * std::pow(usual_width / 6, random_.uniform()) : usual_width;
+    place(component(moments, k), row, width);
+    component(moments, k)[0] = (kind > 1 ? 0.2 + 1.6 * random_.uniform() : 1) / components;
+  }
+  return moments;
+}
+
+/// Merges the cheapest of a few pairs by Runnalls' (2007) bound, and returns the place that this frees.
+std::size_t Guesser::free_a_place(Moments& moments) {
+  std::size_t freed = 0;
+  std::size_t keeper = 0;
+  std::vector<double> best;
+  double least = kernels::infinity;
+  for (std::size_t tries = 1 + random_.below(components_ * components_); tries > 0; --tries) {
+    const std::size_t i = random_.below(components_);
+    const std::size_t j = (i + 1 + random_.below(components_ - 1)) % components_;
+    const auto a = component(moments, i);
+    const auto b = component(moments, j);
+    std::vector<double> merged = {a[0] + b[0]};
+    const double share = a[0] / merged[0];
+    double cost = 0;
+    for (std::size_t at = 1; at < a.size(); at += 2) {
+      const double variance = std::lerp(b[at + 1], a[at + 1], share) + share * (1 - share) * square(a[at] - b[at]);
+      merged.insert(merged.end(), {std::lerp(b[at], a[at], share), variance});
+      cost += a[0] * std::log(variance / a[at + 1]) + b[0] * std::log(variance / b[at + 1]);
+    }
+    if (best.empty() || cost < least) std::tie(least, keeper, freed, best) = std::tuple(cost, i, j, merged);
+  }
+  std::ranges::copy(best, component(moments, keeper).begin());
+  component(moments, freed)[0] = 0;
+  return freed;
+}
+
+Moments Guesser::mutate(Moments parent) {
+  const auto born = component(parent, free_a_place(parent));
+  const double kind = random_.uniform();
+  if (kind < 0.5 && !spots_.empty()) {
+    std::ranges::copy(std::array{spots_.back().weight, spots_.back().mean, spots_.back().variance}, born.begin());
+    spots_.pop_back();
+  } else if (kind < 0.35) {
+    const double width = 0.5 * std::pow(0.02, random_.uniform());
+    place(born, random_.below(rows_.size()), width);
+    born[0] = 0.2 * width;
+  } else {
+    std::size_t chosen = 0;
+    double highest = 0;
+    for (std::size_t k = 0; k < components_; ++k) {
+      const double score = component(parent, k)[0] * std::sqrt(component(parent, k)[2]) / -std::log(random_.uniform());
+      if (score > highest) std::tie(highest, chosen) = std::pair(score, k);
+    }
+    const auto halved = component(parent, chosen);
+    const std::size_t mean = 1 + 2 * random_.below(columns_);
+    const bool by_scale = kind > 0.88;
+    halved[0] /= 2;
+    if (!by_scale) halved[mean + 1] *= 0.35;
+    std::ranges::copy(halved, born.begin());
+    const double shift = by_scale ? 0 : 1.35 * std::sqrt(halved[mean + 1]);
+    born[mean] += shift;
+    halved[mean] -= shift;
+    if (by_scale) born[mean + 1] *= 0.1;
+  }
+  return parent;
+}
+
+}  // namespace manychain

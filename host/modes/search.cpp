@@ -1,0 +1,236 @@
+// Finds the posterior's modes: generations of EM from many starts, then BFGS from the distinct results.
+#include "host/modes/search.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/modes/guesses.hpp"
+#include "host/modes/labels.hpp"
+#include "kernels/cpu/helpers.hpp"
+#include "kernels/prior.hpp"
+#include "manychain/error.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::Index;
+
+constexpr double rough_margin = 25;  // EM's results count while their rough log mass is this near the best
+
+struct Candidate : Sketch {
+  Moments moments;
+};
+
+/// For each column, what EM adds to a sum of squares so that a component on 10 tied rows ends where its prior stops it.
+std::vector<double> ridges(const Model& model, bool single) {
+  std::vector<double> ridge(model.columns.size(), single ? 1e-13 : 1e-24);
+  for (int slot = 0; slot < model.slots; ++slot) {
+    const int source = model.source[slot] - model.log_ratios;
+    if (model.parameter(slot).spread != 1 || source < 0) continue;
+    kernels::Prior<double> prior = model.priors[source];
+    prior.lower = -kernels::infinity;
+    double shared = 0;
+    const auto density = [&](double u) { return kernels::coordinate_log_prior(prior, u, shared); };
+    for (int halves = 8; halves > -24; --halves) {
+      const double u = halves / 2.0;
+      if (u >= prior.upper || density(u) - density(u - 0.5) < 5) continue;
+      ridge[slot / model.column_slots()] = 10 * std::exp(2 * u - 0.5);
+      break;
+    }
+  }
+  return ridge;
+}
+
+/// Runs EM from each of the moments, in place, and returns the states.
+States run_em(const Target& target, std::vector<Moments>& starts, int iterations, int threads) {
+  Eigen::MatrixXd moments = states_from(starts);
+  States states(moments.rows(), target.model->dimension());
+  Evaluation unused;
+  Task task = target.task();
+  attach(task, states, unused);
+  const std::vector<double> ridge = ridges(*target.model, target.single);
+  climb(task, {span_of(moments), span_of(ridge), iterations}, threads);
+  for (Index row = 0; row < moments.rows(); ++row) starts[row] = state_at(moments, row);
+  return states;
+}
+
+/// Whether EM shrank a component onto a row, or onto a node that only stands for rows.
+bool on_a_spike(const Search& search, const Moments& moments, const Parts& parts, bool single) {
+  const Model& model = *search.target.model;
+  for (std::size_t k = 0; k < std::size_t(model.components); ++k) {
+    for (int slot = 0; slot < model.slots; ++slot) {
+      if (model.parameter(slot).spread * parts[k * model.part_size() + 1 + slot] < (single ? -14 : -25)) return true;
+    }
+    const auto& fine = search.digest->fine;
+    if (fine && model.family->continuous() && !fine->resolves(moments[3 * k + 1], std::sqrt(moments[3 * k + 2]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool alike(const Sketch& a, const Sketch& b) {
+  for (std::size_t i = 0; i < a.parts.size(); ++i) {
+    if (std::abs(a.parts[i] - b.parts[i]) > 1.5 * std::min(a.sds[i], b.sds[i])) return false;
+  }
+  return true;
+}
+
+/// Adds the distinct results of EM to `candidates`, best first. Returns the best rough mass among the new ones.
+double climb_generation(const Search& search, const Target& climbing, std::vector<Moments> starts,
+                        std::vector<Candidate>& candidates) {
+  const Model& model = *climbing.model;
+  const States ends = run_em(climbing, starts, search.brief ? 16 : 40, search.threads);
+  const std::vector<double> key = location_key(model);
+  std::vector<State> states;
+  for (Index row = 0; row < ends.rows(); ++row) {
+    states.push_back(sorted_state(model, key, best_labelling(model, state_at(ends, row))));
+  }
+  const Eigen::ArrayXd density = evaluate(search.target, states_from(states), search.threads).log_density();
+  double best_new = -kernels::infinity;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (!std::isfinite(density[Index(i)])) continue;
+    Candidate found{sketch(search.target, states[i], density[Index(i)]), std::move(starts[i])};
+    if (on_a_spike(search, found.moments, found.parts, climbing.single)) continue;
+    const auto twin = std::ranges::find_if(candidates, [&](const Candidate& known) { return alike(known, found); });
+    if (twin == candidates.end()) {
+      best_new = std::max(best_new, found.log_mass);
+      candidates.push_back(std::move(found));
+    } else if (found.log_density > twin->log_density) {
+      *twin = std::move(found);
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_mass);
+  return best_new;
+}
+
+std::vector<Candidate> climb_generations(const Search& search, HostRandom& random) {
+  const Model& model = *search.target.model;
+  Target climbing = search.target;
+  if (search.digest->thinned) climbing.rows = &*search.digest->thinned;
+  climbing.single = std::ranges::none_of(model.columns, [](const ColumnFacts& c) { return c.profile.fine_grained; });
+  const double affordable = 4e7 / climbing.cost();
+  const double wanted = search.brief ? 8.0 * model.components : 48.0 * model.components;
+  const std::size_t count =
+      model.components == 1 ? 1 : 16 * std::lround(std::max(std::min(wanted, affordable) / 16, 1.0));
+
+  Guesser guesser(model, *climbing.rows, random);
+  std::vector<Moments> starts = {equal_shares(model, *climbing.rows)};
+  while (starts.size() < count) starts.push_back(guesser.scatter());
+  std::vector<Candidate> candidates;
+  climb_generation(search, climbing, std::move(starts), candidates);
+  const int patience = search.brief ? 1 : 1 + model.components / 4;
+  for (int generation = 0, idle = 0; count > 1 && !candidates.empty() && idle < patience; ++generation) {
+    const double best = candidates[0].log_mass;
+    starts.clear();
+    while (starts.size() < count) {
+      const std::size_t parent = random.uniform() < 0.6 ? 0 : random.below(std::min<std::size_t>(candidates.size(), 6));
+      starts.push_back(guesser.mutate(candidates[parent].moments));
+    }
+    // A new rival of the best is a reason to go on at first; later only a better one is.
+    const double bar = generation < (search.brief ? 0 : 2) ? best - 4 : best + 1;
+    idle = climb_generation(search, climbing, std::move(starts), candidates) > bar ? 0 : idle + 1;
+    if (generation > 3 * model.components) break;
+  }
+  if (!candidates.empty()) {
+    const double least = candidates[0].log_mass - rough_margin;
+    std::erase_if(candidates, [least](const Candidate& candidate) { return candidate.log_mass < least; });
+  }
+  return candidates;
+}
+
+double squared_distance(const Peak& peak, const State& state) {
+  return peak.shape.factor.triangularView<Eigen::Lower>().solve(as_vector(state) - peak.shape.mean).squaredNorm();
+}
+
+}  // namespace
+
+std::size_t affordable_climbs(const Search& search) {
+  const double one = 60.0 * search.target.model->dimension() * search.target.cost();
+  if (search.brief) return search.target.model->symmetric() ? 3 : 6;
+  return static_cast<std::size_t>(std::clamp(4e9 / one, 2.0, 40.0));
+}
+
+std::vector<Member> Modes::massive(std::size_t most, double within) const {
+  std::vector<Member> members;
+  for (const Peak& peak : peaks) {
+    if (members.size() == most || peak.log_mass < peaks[0].log_mass - within) break;
+    members.push_back(peak.shape);
+    members.back().weight = std::max(std::exp(peak.log_mass - peaks[0].log_mass), 1e-300);
+  }
+  return members;
+}
+
+const Peak* Modes::map() const {
+  const auto highest =
+      std::ranges::max_element(peaks, {}, [](const Peak& p) { return std::pair(p.interior, p.height); });
+  return highest->interior ? &*highest : nullptr;
+}
+
+void add_modes(const Search& search, std::vector<State> states, std::size_t most, Modes& modes) {
+  const Model& model = *search.target.model;
+  for (State& state : states) {
+    pull_within_bounds(model, state);
+    state = sorted_state(model, modes.key, std::move(state));
+  }
+  const auto within = [&](const State& state, double distance) {
+    return std::ranges::any_of(modes.peaks, [&](const Peak& peak) { return squared_distance(peak, state) < distance; });
+  };
+  for (std::size_t wave = 1; most > 0; wave = search.brief ? 1 : 2 * wave) {
+    std::erase_if(states, [&](const State& state) { return within(state, 4 + 0.5 * model.dimension()); });
+    const std::size_t count = std::min({wave, most, states.size()});
+    if (count == 0) break;
+    for (Peak& peak : polish(search.target, std::span(states).first(count), search.threads)) {
+      peak.state = sorted_state(model, modes.key, std::move(peak.state));
+      if (within(peak.state, 0.25)) continue;
+      measure_curvature(search.target, peak, search.threads);
+      modes.peaks.push_back(std::move(peak));
+    }
+    states.erase(states.begin(), states.begin() + static_cast<Index>(count));
+    most -= count;
+  }
+  std::ranges::stable_sort(modes.peaks, std::greater(), &Peak::log_mass);
+}
+
+State moment_estimate(const Target& target) {
+  std::vector<Moments> starts = {equal_shares(*target.model, *target.rows)};
+  return best_labelling(*target.model, state_at(run_em(target, starts, 0, 1), 0));
+}
+
+Modes find_modes(const Search& search) {
+  const Model& model = *search.target.model;
+  HostRandom random(search.key, Purpose::search);
+  std::vector<Sketch> sketches;
+  if (search.target.rows->size() > 0) {
+    for (Candidate& candidate : climb_generations(search, random)) sketches.push_back(std::move(candidate));
+  }
+  const std::size_t climbs = affordable_climbs(search);
+  add_labellings(search.target, rough_margin, climbs, search.threads, sketches);
+  Modes modes{{}, choose_key(model, sketches)};
+  std::vector<State> states;
+  states.reserve(sketches.size());
+  for (const Sketch& found : sketches) states.push_back(state_of(model, found.parts));
+  add_modes(search, std::move(states), climbs, modes);
+
+  // EM hardly sees the priors, so a user's may favour modes that only a climb from the prior finds.
+  const bool chosen = std::ranges::any_of(model.coordinates, &Coordinate::chosen);
+  if (modes.peaks.empty() || (chosen && !search.brief)) {
+    states.assign(modes.peaks.empty() ? 16 : std::min<std::size_t>(climbs / 4, 7), {});
+    for (State& state : states) state = draw_prior(model, random);
+    add_modes(search, states, states.size(), modes);
+  }
+  if (modes.peaks.empty()) {  // every climb ran into a spike
+    Peak peak{sorted_state(model, modes.key, moment_estimate(search.target))};
+    const Evaluation found = evaluate(search.target, states_from({&peak.state, 1}), 1);
+    peak.log_likelihood = found.log_likelihood()[0];
+    peak.height = peak.log_density = found.log_density()[0];
+    if (!std::isfinite(peak.height)) {
+      throw InputError("the priors give the data no probability that can be computed. Check their units and bounds");
+    }
+    measure_curvature(search.target, peak, search.threads);
+    modes.peaks.push_back(std::move(peak));
+  }
+  return modes;
+}
+
+}  // namespace manychain

@@ -1,0 +1,149 @@
+// Undoes label switching by clustering the draws' components, in the manner of Celeux (1998).
+#include "host/relabel/labelling.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cpu/helpers.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::Index;
+
+void apply(const Model& model, const Labelling& labelling, std::span<const kernels::Output> outputs,
+           std::span<double> draws, std::size_t chains, int threads) {
+  kernels::Job<double> job;
+  job.mixture = model.view();
+  if (!labelling.key.empty()) job.tuning.previous = span_of(labelling.previous);
+  job.tuning.key = span_of(labelling.key);
+  job.chains.count = static_cast<int>(chains);
+  job.chains.draw_rows = static_cast<int>(outputs.size());
+  job.chains.draws = span_of(draws);
+  report_draws(
+      job, {span_of(labelling.centres), span_of(labelling.precisions), span_of(labelling.previous), span_of(outputs)},
+      threads);
+}
+
+/// The mean and variance of every part under a labelling.
+struct Spread {
+  ArrayXd means, variances;
+
+  Spread(const Model& model, const Labelling& labelling, const States& sample) {
+    std::vector<kernels::Output> outputs(model.known.size());
+    for (std::size_t part = 0; part < outputs.size(); ++part) outputs[part].part = static_cast<int>(part);
+    Eigen::ArrayXXd parts(sample.rows(), std::ssize(outputs));
+    parts.leftCols(sample.cols()) = sample;
+    apply(model, labelling, outputs, {parts.data(), static_cast<std::size_t>(parts.size())}, sample.rows(), 1);
+    means = parts.colwise().mean();
+    variances = (parts.rowwise() - means.transpose()).square().colwise().mean() + 1e-24;
+  }
+
+  /// Lower is tighter: minus the mean log density of the draws under independent normals.
+  [[nodiscard]] double looseness() const { return variances.log().sum() / 2; }
+};
+
+Spread cluster(const Model& model, const States& sample, Spread spread, Labelling& labelling) {
+  for (int iteration = 0; iteration < 20; ++iteration) {
+    const ArrayXd precisions = spread.variances.inverse();
+    labelling.centres.assign(spread.means.begin(), spread.means.end());
+    labelling.precisions.assign(precisions.begin(), precisions.end());
+    const double before = spread.looseness();
+    spread = Spread(model, labelling, sample);
+    if (spread.looseness() > before - 0.02) break;
+  }
+  return spread;
+}
+
+/// Within each group, gives the labels numbers so that `after(a, b)` holds for no neighbours.
+template <class After>
+void number(const Model& model, std::vector<int>& numbering, After after) {
+  for (int k = 0; k < model.components; ++k) {
+    for (int high = k, low = model.previous[k]; low >= 0; high = low, low = model.previous[low]) {
+      if (!after(numbering[low], numbering[high])) break;
+      std::swap(numbering[low], numbering[high]);
+    }
+  }
+}
+
+/// By mean location or, where two locations coincide and the scales do not, by scale.
+void number_by_location(const Model& model, const Spread& spread, std::vector<int>& numbering) {
+  const auto z_score = [&](int a, int b, double Parameter::*role) {
+    double gap = 0;
+    double variance = 1e-300;
+    for (int slot = 0; slot < model.column_slots(); ++slot) {
+      const double coefficient = model.parameter(slot).*role;
+      const Index first = a * model.part_size() + 1 + slot;
+      const Index second = b * model.part_size() + 1 + slot;
+      gap += coefficient * (spread.means[first] - spread.means[second]);
+      variance += coefficient * coefficient * (spread.variances[first] + spread.variances[second]);
+    }
+    return gap / std::sqrt(variance);
+  };
+  number(model, numbering, [&](int a, int b) { return z_score(a, b, &Parameter::location) > 0; });
+  number(model, numbering, [&](int a, int b) {
+    return std::abs(z_score(a, b, &Parameter::location)) < 2.5 && z_score(a, b, &Parameter::spread) > 2.5;
+  });
+}
+
+void number_like(const Model& model, std::span<const double> key, const State& start, std::vector<int>& numbering) {
+  const Parts parts = parts_of(model, start);
+  const auto key_of = [&](int k) { return std::inner_product(key.begin(), key.end(), &parts[k * key.size()], 0.0); };
+  std::vector<int> sorted = numbering;
+  number(model, sorted, [&](int a, int b) { return key_of(a) > key_of(b); });
+  for (int label = 0; label < model.components; ++label) numbering[sorted[label]] = label;
+}
+
+}  // namespace
+
+Labelling learn_labelling(const Model& model, Relabel relabel, const States& sample, std::span<const double> chain_key,
+                          const State* start) {
+  Labelling by_location{location_key(model), model.previous, {}, {}, std::vector<int>(model.components)};
+  std::iota(by_location.numbering.begin(), by_location.numbering.end(), 0);
+  if (relabel == Relabel::order) std::iota(by_location.previous.begin(), by_location.previous.end(), -1);
+  if (relabel == Relabel::none) {
+    by_location.key.clear();
+    if (start != nullptr) number_like(model, chain_key, *start, by_location.numbering);
+  }
+  if (relabel != Relabel::automatic || model.log_labellings == 0) return by_location;
+
+  // The order by location is the same for every seed, so clusters replace it only where they are much tighter.
+  const Spread plain(model, by_location, sample);
+  Labelling best = by_location;
+  double bar = plain.looseness() - 1.5;
+  const auto consider = [&](Labelling labelling, const Spread& initial) {
+    const Spread spread = cluster(model, sample, initial, labelling);
+    if (spread.looseness() > bar) return;
+    number_by_location(model, spread, labelling.numbering);
+    bar = spread.looseness();
+    best = std::move(labelling);
+  };
+  consider(by_location, plain);
+  if (!std::ranges::equal(chain_key, by_location.key)) {
+    Labelling as_sampled = by_location;
+    as_sampled.key.assign(chain_key.begin(), chain_key.end());
+    consider(as_sampled, Spread(model, as_sampled, sample));
+  }
+  return best;
+}
+
+void report_in_place(const Model& model, const Labelling& labelling, std::span<double> draws, std::size_t chains,
+                     int threads) {
+  const int size = model.part_size();
+  std::vector<kernels::Output> outputs;
+  for (const Quantity& quantity : model.quantities) {
+    outputs.push_back({labelling.numbering[quantity.part / size] * size + quantity.part % size, quantity.units.link,
+                       quantity.units.centre, quantity.units.scale});
+  }
+  apply(model, labelling, outputs, draws, chains, threads);
+}
+
+Eigen::MatrixXd reported(const Model& model, const Labelling& labelling, const States& states) {
+  Eigen::MatrixXd values(states.rows(), std::ssize(model.quantities));
+  values.leftCols(states.cols()) = states;
+  report_in_place(model, labelling, {values.data(), static_cast<std::size_t>(values.size())}, states.rows(), 1);
+  return values;
+}
+
+}  // namespace manychain

@@ -1,0 +1,159 @@
+// Burn-in: rounds of steps in which the chains pool what they learn.
+#include "host/sampler/burn_in.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/sampler/starts.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::Index;
+
+constexpr Index traced_chains = 8;
+
+Index snapshots_in_round(std::int64_t chains) { return std::clamp<Index>(768 / chains, 8, 256); }
+
+}  // namespace
+
+std::int64_t Run::budget(const Tuning& tuning) const {
+  const double scale = std::max(1.0, ess / (32.0 * static_cast<double>(chains)));
+  const double work = search.brief ? 3e9 : 1e12;
+  const double steps =
+      work / (step_cost(ladder.target(), tuning) * static_cast<double>(std::min<std::int64_t>(chains, 2048)));
+  return static_cast<std::int64_t>(
+      scale * std::clamp(steps, 2000.0, 2e8 / static_cast<double>(std::min<std::int64_t>(chains, 2048))));
+}
+
+double Run::draw_cost(const Tuning& tuning) const {
+  return 400.0 * static_cast<double>(model.quantities.size()) / step_cost(ladder.target(), tuning);
+}
+
+BurnIn::BurnIn(Run& run)
+    : run_(run),
+      random_(run.runner.key(), Purpose::starts),
+      tuner_(run.model, run.modes, run.options, run.search.brief),
+      length_(std::max<Index>(run.options.moves == Moves::random_walk ? 64 : 16, snapshots_in_round(run.chains))) {
+  const std::int64_t size = superchain_size(run.chains);
+  std::vector<State> starts = draw_starts(run.search.target, run.modes, run.options.init, run.chains / size, random_);
+  run.population.states.resize(run.chains, run.model.dimension());
+  for (Index i = 0; i < std::ssize(starts); ++i) {
+    const State start = sorted_state(run.model, run.modes.key, std::move(starts[i]));
+    run.population.states.middleRows(i * size, size).rowwise() = as_vector(start).transpose();
+  }
+  keep_trace(run.population.states, 0);
+
+  const std::vector<Member> massive = run.modes.massive(kernels::lookup_size, 7);
+  std::vector<State> probes(run.ladder.target().rows->size() > 1000 ? 256 : 16);
+  for (State& probe : probes) probe = near_a_mode(run.model, massive, 1.3, random_);
+  const States states = states_from(probes);
+  run.ladder.suit(states, probes.size() > 16 ? static_cast<double>(run.chains * length_) : 0);
+  run.ladder.check_precision(states.topRows(16));
+}
+
+void BurnIn::keep_trace(const Eigen::Ref<const Eigen::MatrixXd>& states, std::int64_t step) {
+  if (run_.search.brief) return;
+  const Index count = std::min(traced_chains, states.rows());
+  trace_.emplace_back(states(Eigen::lastN(count, states.rows() / count), Eigen::all));
+  trace_steps_.push_back(step);
+}
+
+Snapshots BurnIn::round(std::int64_t steps, Acceptance& acceptance) {
+  const Index dimension = run_.model.dimension();
+  const std::int64_t spacing = std::max<std::int64_t>(steps / snapshots_in_round(run_.chains), 1);
+  const Index count = steps / spacing;
+  Snapshots snapshots{count, spacing, {run_.chains, count * dimension}, {run_.chains, count}};
+  const std::int64_t before = steps_taken();
+  const auto whole = static_cast<double>(run_.options.burn_in.value_or(before + 2 * steps));
+  run_.runner.advance(
+      run_.ladder.target(), tuner_.tuning(), run_.population,
+      {steps, spacing, static_cast<int>(dimension), snapshots.states.data(), snapshots.log_density.data(), "burn-in",
+       static_cast<double>(before) / whole, static_cast<double>(before + steps) / whole},
+      acceptance);
+  for (Index i = 0; i < count; ++i) {
+    keep_trace(snapshots.states.middleCols(i * dimension, dimension).matrix(), before + (i + 1) * spacing);
+  }
+  return snapshots;
+}
+
+/// A chain is stranded if it lies far below every mode that has mass, by the spread of log density within a normal.
+/// Chains from the user's own starts first get time to climb.
+bool BurnIn::restart_stranded() {
+  if (restarts_left_ == 0 || (run_.options.init != "auto" && steps_taken() < 100)) return false;
+  --restarts_left_;
+  States& states = run_.population.states;
+  const Eigen::ArrayXd density = run_.population.results.log_density();
+  Index highest = 0;
+  const double known = std::ranges::max(run_.modes.peaks, {}, &Peak::log_density).log_density;
+  if (density.maxCoeff(&highest) > known + 3) add_modes(run_.search, {state_at(states, highest)}, 1, run_.modes);
+
+  const std::vector<Member> massive = run_.modes.massive(kernels::lookup_size, 9);
+  const double half = run_.model.dimension() / 2.0;
+  const double floor =
+      std::ranges::min(std::span(run_.modes.peaks).first(massive.size()), {}, &Peak::log_density).log_density -
+      (half + 4 * std::sqrt(half) + 8);
+  bool restarted = false;
+  for (Index chain = 0; chain < states.rows(); ++chain) {
+    if (density[chain] > floor) continue;
+    Index other = chain;
+    for (int tries = 0; tries < 4 && !(density[other] > floor); ++tries) other = Index(random_.below(states.rows()));
+    if (density[other] > floor) {
+      states.row(chain) = states.row(other).eval();
+    } else {
+      states.row(chain) =
+          as_vector(sorted_state(run_.model, run_.modes.key, near_a_mode(run_.model, massive, 1, random_)));
+    }
+    restarted = true;
+  }
+  return restarted;
+}
+
+void BurnIn::go() {
+  const std::optional<std::int64_t> given = run_.options.burn_in;
+  const std::int64_t last = given ? *given - std::min<std::int64_t>(*given / 8, 64) : 0;
+  if (rounds_ > 0) length_ *= 2;
+  bool settled = given && steps_taken() >= last;
+  for (int repeats = 0; !settled; ++rounds_) {
+    const std::int64_t steps = given && steps_taken() + 2 * length_ > last ? last - steps_taken() : length_;
+    Acceptance acceptance;
+    const Snapshots snapshots = round(steps, acceptance);
+    mixing_ = measure_mixing(snapshots);
+    const bool restarted = restart_stranded();
+    const Tuning& tuning = tuner_.tuning();
+    const Length plan =
+        plan_length(run_.options, run_.chains, run_.ess, std::max(mixing_.rate, 1e-6), run_.draw_cost(tuning));
+    const auto ahead = static_cast<double>(plan.thin) * static_cast<double>(plan.draws);
+
+    // A long run ahead is worth more rounds, for as long as each improves the moves.
+    const bool mixed = mixing_.forgets && mixing_.steady && !restarted && rounds_ > 0;
+    const double efficiency = mixing_.rate / step_cost(run_.ladder.target(), tuning);
+    const bool improving = efficiency > 1.15 * efficiency_ && ahead > 12.0 * static_cast<double>(steps);
+    efficiency_ = efficiency;
+    settled = given ? steps_taken() >= last : (mixed && !improving) || 3 * steps_taken() > run_.budget(tuning);
+
+    const Index later = (snapshots.count + 1) / 2;
+    const Index dimension = run_.model.dimension();
+    const States pooled =
+        restarted ? pool(run_.population.states.data(), 1, dimension, run_.chains, dimension, tuner_.appetite())
+                  : pool(snapshots.states.rightCols(later * dimension).data(), later, dimension, run_.chains, dimension,
+                         tuner_.appetite());
+    if (!settled || !mixed) tuner_.learn(run_.ladder.target(), pooled, acceptance, improving, run_.runner.threads());
+    if (settled || run_.ladder.target().rows->size() > 1000 || run_.ladder.pressed(pooled)) {
+      run_.ladder.suit(pooled, static_cast<double>(run_.chains) * (settled ? ahead : 4.0 * static_cast<double>(steps)));
+    }
+    // The proposal gets a second chance at each length.
+    if (given || (!mixed && (++repeats % 2 == 0 || run_.options.moves == Moves::random_walk) && rounds_ > 0))
+      length_ *= 2;
+  }
+
+  // The tuning was fitted to these very states.
+  const auto forgetting =
+      static_cast<std::int64_t>(std::min(2 / std::max(mixing_.rate, 1e-9), 0.5 * static_cast<double>(length_)));
+  Acceptance unused;
+  run_.runner.advance(run_.ladder.target(), tuner_.tuning(), run_.population,
+                      {.steps = given ? *given - steps_taken() : forgetting + 1, .stage = "burn-in", .done_before = 1},
+                      unused);
+}
+
+}  // namespace manychain
