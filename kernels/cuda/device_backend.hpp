@@ -7,6 +7,7 @@
 //   wait()                              returns when the queue is empty
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 

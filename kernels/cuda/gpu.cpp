@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <stdexcept>
 
 #include "kernels/cuda/device_backend.hpp"
@@ -46,11 +48,10 @@ void check(cudaError_t status, const char* call) {
   if (status != cudaSuccess) fail(status, call, advice(status));
 }
 
-/// Whether this is a copy of the process that first used CUDA. The driver's threads and mappings are then missing.
-bool forked() {
-  static const pid_t first = getpid();
-  return getpid() != first;
-}
+/// The process that started the driver, if one has. A forked copy of it lacks the driver's threads and mappings.
+std::atomic<pid_t> owner = 0;
+
+bool forked() { return owner != 0 && owner != getpid(); }
 
 void check_process() {
   if (forked()) {
@@ -112,12 +113,13 @@ class Gpu {
     int count = 0;
     check(cudaGetDeviceCount(&count), "cudaGetDeviceCount");
     if (count == 0) check(cudaErrorNoDevice, "cudaGetDeviceCount");
+    owner = getpid();
     ordinal_ = ordinal % count;
     begin();
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, ordinal_), "cudaGetDeviceProperties");
     name_ = properties.name;
-    limits_.shared_bytes = properties.sharedMemPerBlockOptin;
+    limits_.shared_bytes = properties.sharedMemPerBlockOptin - properties.reservedSharedMemPerBlock;
     for (int kernel = 0; kernel < kernel_count; ++kernel) {  // this loads them, so a missing image shows here
       check(cudaFuncSetAttribute(entry_point(static_cast<Kernel>(kernel)), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  static_cast<int>(limits_.shared_bytes)),

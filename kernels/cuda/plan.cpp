@@ -18,6 +18,9 @@ namespace {
 using kernels::Chains;
 using kernels::Span;
 
+// An array of `Chains` that is left out here keeps its host address, which works in emulation and fails on a GPU.
+static_assert(sizeof(Chains) == 160, "give any new array of Chains its place in make_plan, then update this size");
+
 /// About four warps for each scheduler of an H100. It is a constant so that results are the same on every card.
 constexpr std::int64_t busy_threads = 65536;
 /// Every lane of a team repeats the move and the prior, which cost as much as a hundred rows. Lanes that would idle
