@@ -6,5 +6,8 @@
 #include "manychain/draws.hpp"
 #include "manychain/error.hpp"
 #include "manychain/fit.hpp"
+#include "manychain/landscape.hpp"
 #include "manychain/options.hpp"
+#include "manychain/predict.hpp"
 #include "manychain/run.hpp"
+#include "manychain/sensitivity.hpp"
