@@ -15,10 +15,14 @@ struct GpuThread {
   }
 };
 
-/// The bound on registers keeps four thread blocks on a multiprocessor; doubles would spill under it.
+/// Thread blocks that should fit on a multiprocessor: the most whose share of the registers spares the kernel spills.
 template <Kernel Which>
-__global__ void __launch_bounds__(share_threads, Which == Kernel::general_double ? 2 : 4)
-    run_chains(const Launch launch) {
+inline constexpr int resident = Which == Kernel::lean             ? 4
+                                : Which == Kernel::general_single ? 3
+                                                                  : 2;
+
+template <Kernel Which>
+__global__ void __launch_bounds__(share_threads, resident<Which>) run_chains(const Launch launch) {
   extern __shared__ __align__(chunk_bytes) std::byte shared[];
   run_shares<Which>(launch, GpuThread{static_cast<int>(threadIdx.x), static_cast<int>(blockIdx.x)}, shared);
 }

@@ -12,12 +12,13 @@ inline constexpr int share_threads = 128;
 inline constexpr int chunk_bytes = 16;
 
 enum class Kernel : std::uint8_t {
-  lean,  ///< Single precision, one normal column, up to `lean_components`, and chain memory in shared memory.
+  lean,  ///< Single precision, one normal column, and chain memory in shared memory.
   general_single,
   general_double,  ///< Bound by its exponentials, so constants in registers would buy nothing.
 };
 inline constexpr int kernel_count = 3;
-inline constexpr int lean_components = 4;
+/// Up to this K, the lean kernel holds the observation loop's constants in registers.
+inline constexpr int unrolled_components = 4;
 
 /// How a job's chains lie on threads. It follows from the job alone.
 struct Layout {

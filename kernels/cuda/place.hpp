@@ -101,7 +101,8 @@ struct TeamPlace {
     T value(0);
     if constexpr (lean) {
       kernels::prepare_constants<kernels::Normal>(job.mixture, chain.parts, chain.constants);
-      value = job.rows.weighted ? unrolled<true>(job, chain.constants) : unrolled<false>(job, chain.constants);
+      value = job.rows.weighted ? one_normal_column<true>(job, chain.constants)
+                                : one_normal_column<false>(job, chain.constants);
     } else {
       kernels::Families::visit(job.mixture.family, [&]<class Family>(Family) MC_LAMBDA {
         kernels::prepare_constants<Family>(job.mixture, chain.parts, chain.constants);
@@ -111,15 +112,20 @@ struct TeamPlace {
     return value;
   }
 
-  /// Restates the rows' shape as constants, which fold into the loop.
+  /// Restates the job's shape as constants, which fold into the loop.
   template <bool Weighted, int Components = 1>
-  MC_INLINE T unrolled(const kernels::Job<T>& job, kernels::Lanes<T> constants) const {
-    if constexpr (Components < lean_components) {
-      if (job.mixture.components > Components) return unrolled<Weighted, Components + 1>(job, constants);
-    }
+  MC_INLINE T one_normal_column(const kernels::Job<T>& job, kernels::Lanes<T> constants) const {
     kernels::Job<T> known;
     known.rows = {job.rows.values, job.rows.count, Weighted ? 2 : 1, Weighted};
-    return kernels::log2_likelihood_unrolled<kernels::Normal, Components>(known, *this, constants);
+    if constexpr (Components <= unrolled_components) {
+      if (job.mixture.components > Components) return one_normal_column<Weighted, Components + 1>(job, constants);
+      return kernels::log2_likelihood_unrolled<kernels::Normal, Components>(known, *this, constants);
+    } else {
+      known.mixture.components = job.mixture.components;
+      known.mixture.columns = 1;
+      known.mixture.constants = 1 + kernels::Normal::constants;
+      return kernels::log2_likelihood<kernels::Normal>(known, *this, constants);
+    }
   }
 };
 

@@ -221,8 +221,7 @@ Placement placement(const Task& task, const Limits& limits) {
                   static_cast<int>(tile_blocks * pitch),
                   tile_blocks * pitch + where.memory_bytes <= std::min(limits.shared_bytes, most_shared_bytes)};
   const bool lean = job.mixture.family == kernels::normal_family && job.mixture.columns == 1 &&
-                    job.mixture.components <= lean_components && job.rows.features == (job.rows.weighted ? 2 : 1) &&
-                    where.layout.near;
+                    job.rows.features == (job.rows.weighted ? 2 : 1) && where.layout.near;
   where.kernel = !task.single ? Kernel::general_double : lean ? Kernel::lean : Kernel::general_single;
   return where;
 }

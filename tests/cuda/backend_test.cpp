@@ -104,8 +104,8 @@ TEST_P(Cuda, EveryFamilyInBothPrecisions) {
   }
 }
 
-TEST_P(Cuda, EachUnrolledLoop) {
-  for (int k = 1; k <= lean_components; ++k) {
+TEST_P(Cuda, EachLoopOfTheLeanKernel) {
+  for (int k = 1; k <= unrolled_components + 2; ++k) {
     for (const bool weighted : {false, true}) check({.k = k, .rows = 70 + k, .weighted = weighted});
   }
 }
