@@ -26,11 +26,9 @@ target_include_directories(manychain_io SYSTEM PRIVATE $<TARGET_PROPERTY:netCDF:
 set_source_files_properties(files/netcdf.cpp PROPERTIES
                             COMPILE_DEFINITIONS MANYCHAIN_NETCDF="$<TARGET_SONAME_FILE_NAME:netCDF::netcdf>")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fit)
 add_executable(manychain ${cli_sources})
 set_target_properties(manychain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(manychain PRIVATE manychain_io CLI11::CLI11 fmt::fmt)
-endif()
 
 # These only glue large header libraries to the project; optimising them costs build time and buys nothing.
 set_source_files_properties(cli/command_line.cpp files/config.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -207,6 +207,22 @@ TEST_F(Files, SavedRunComesBackWhole) {
   }
 }
 
+// Saved by version 0.1.0, with the command line that its run.json gives. Never save it again.
+TEST(SavedRun, FormatOneStillLoads) {
+  const auto [fit, options, data] = load(MANYCHAIN_SOURCE_DIR "/tests/files/format_1");
+  EXPECT_EQ(options.priors, Texts{"mu ~ normal([50, 80], 10)"});
+  EXPECT_EQ(options.seed, 3);
+  EXPECT_EQ(data.columns.at(0).name, "minutes");
+  EXPECT_EQ(data.columns.at(0).values.size(), fit.observations);
+  EXPECT_EQ(fit.warmup_steps.size(), fit.warmup.draws);
+  const Diagnosis again = diagnose(fit.draws);
+  ASSERT_EQ(again.parameters.size(), 6);
+  for (std::size_t i = 0; i < again.parameters.size(); ++i) {
+    EXPECT_NEAR(again.parameters[i].mean, fit.parameters[i].mean, 1e-9);
+    EXPECT_NEAR(again.parameters[i].rhat, fit.parameters[i].rhat, 1e-6);
+  }
+}
+
 TEST_F(Files, LoadRefusesWhatItCannotTrust) {
   const auto loading = [&] { load(folder); };
   EXPECT_TRUE(refuses(loading, "not a saved run"));
