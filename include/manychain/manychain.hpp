@@ -1,6 +1,8 @@
 // The whole public interface of manychain.
 #pragma once
 
+#include "manychain/batch.hpp"
+#include "manychain/calibrate.hpp"
 #include "manychain/data.hpp"
 #include "manychain/diagnose.hpp"
 #include "manychain/draws.hpp"
@@ -11,3 +13,4 @@
 #include "manychain/predict.hpp"
 #include "manychain/run.hpp"
 #include "manychain/sensitivity.hpp"
+#include "manychain/simulate.hpp"
