@@ -13,7 +13,7 @@ template <class T>
 struct Chain {
   const Job<Scalar<T>>& job;
   Random<T> random;
-  Lanes<T> state;      ///< [dimension]
+  Lanes<T> state;      ///< [dimension + solo rows]
   Lanes<T> candidate;  ///< [dimension]: a move's proposal.
   Lanes<T> noise;      ///< [dimension + slots + 1]
   Lanes<T> parts;      ///< [components][1 + slots]
@@ -35,7 +35,7 @@ struct Chain {
 #endif
       return memory + (size - count);
     };
-    state = take(mixture.dimension);
+    state = take(mixture.dimension + job.tuning.solo.rows);
     candidate = take(mixture.dimension);
     noise = take(mixture.dimension + mixture.part_size());
     parts = take(mixture.components * mixture.part_size());

@@ -105,6 +105,19 @@ struct Proposal {
 enum class Move : std::uint8_t { walk, jump, glide, nudge, redraw, trade, split_merge, swap, count };
 inline constexpr int move_count = static_cast<int>(Move::count);
 
+/// The rows that follow a solo chain's state: the first step at which its log density passed the threshold, or -1;
+/// then, if it adapts, the square factor of its own random walk, by rows. Steps are exact in a float up to 2^24.
+enum SoloRow : std::uint8_t { solo_entry_row, solo_factor_row };
+
+/// For chains that share nothing, whose only move is the walk.
+template <class S>
+struct Solo {
+  int rows = 0;  ///< 0 for ordinary chains.
+  S threshold = 0;
+
+  [[nodiscard]] MC_INLINE bool adapts() const { return rows > solo_factor_row; }
+};
+
 template <class S>
 struct Tuning {
   Span<const Move> schedule;  ///< Repeats, step by step.
@@ -115,6 +128,7 @@ struct Tuning {
   /// Exchangeable components are kept in the order of a linear key, so chains sample one labelling.
   Span<const int> previous;  ///< [component]: the one before it in its group, or -1. Empty for no order.
   Span<const S> key;         ///< [1 + slots]
+  Solo<S> solo;
 };
 
 /// Rows of `Chains::results`, which describe each chain's last state.
@@ -131,7 +145,7 @@ struct Chains {
   /// The target is posterior^beta proposal^(1 - beta). Beta goes from the first value to the last in steps + 1 equal
   /// stages, and the work adds up the change in the target's log density.
   double first_beta = 1, last_beta = 1;
-  Span<double> states;   ///< [dimension]; read and written.
+  Span<double> states;   ///< [dimension + solo rows]; read and written.
   Span<double> results;  ///< [result_rows]
 
   std::int64_t thin = 1;     ///< A draw follows every so many steps, unless `draws` is empty.

@@ -44,7 +44,8 @@ Job<S> stage(const Job<double>& job, Place&& place) {
            S(t.glide),
            place(t.slots),
            place(t.previous),
-           place(t.key)},
+           place(t.key),
+           {t.solo.rows, S(t.solo.threshold)}},
           job.chains};
 }
 

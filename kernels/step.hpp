@@ -9,6 +9,7 @@
 
 #include "kernels/moves/jump.hpp"
 #include "kernels/moves/pair.hpp"
+#include "kernels/moves/solo.hpp"
 #include "kernels/moves/walk.hpp"
 #include "kernels/prior.hpp"
 
@@ -30,7 +31,7 @@ MC_INLINE auto accepts(T log_likelihood, T needed) {
 /// Writes `chain.candidate` by a move that needs no proposal mixture, and returns the log Hastings correction.
 template <class T>
 MC_INLINE T local_move(Chain<T>& chain, Move move) {
-  if (move == Move::walk) return walk(chain);
+  if (move == Move::walk) return chain.job.tuning.solo.adapts() ? solo_walk(chain) : walk(chain);
   expand(chain.job.mixture, chain.state, chain.parts);
   const T correction = move == Move::nudge         ? nudge(chain)
                        : move == Move::redraw      ? redraw(chain)
@@ -53,6 +54,8 @@ MC_INLINE void run_chain(const Job<Scalar<typename Place::T>>& job, const Place&
   chain.random.chain = place.chain();
   chain.random.address.key = chains.key;
   for (int i = 0; i < move_count; ++i) chain.accepted[i] = T(0);
+  const auto& solo = job.tuning.solo;
+  for (int i = dimension; i < dimension + solo.rows; ++i) chain.state[i] = place.load(row(chains.states, i));
 
   const bool annealing = chains.first_beta != 1 || chains.last_beta != 1;
   const double stage = (chains.last_beta - chains.first_beta) / static_cast<double>(chains.steps + 1);
@@ -107,12 +110,14 @@ MC_INLINE void run_chain(const Job<Scalar<typename Place::T>>& job, const Place&
       copy(chain.candidate, dimension, chain.state);
     } else {
       const auto accept = accepts(next.likelihood, needed);
+      if (solo.adapts()) adapt_solo(chain, select(accept, T(1), T(0)), T(static_cast<int>(chains.first_step + step)));
       for (int i = 0; i < dimension; ++i) chain.state[i] = select(accept, chain.candidate[i], chain.state[i]);
       now.likelihood = select(accept, next.likelihood, now.likelihood);
       now.prior = select(accept, next.prior, now.prior);
       now.proposal = select(accept, next.proposal, now.proposal);
       chain.accepted[static_cast<int>(move)] += select(accept, T(1), T(0));
     }
+    if (solo.rows > 0) note_entry(chain, now.likelihood + now.prior, T(static_cast<int>(chains.first_step + step)));
     if (annealing) work += T(stage) * (now.likelihood + now.prior - now.proposal);
     if (!chains.draws.empty() && step == (draw + 1) * chains.thin) {
       for (int i = 0; i < dimension; ++i) place.store(row(chains.draws, draw * chains.draw_rows + i), chain.state[i]);
@@ -120,7 +125,7 @@ MC_INLINE void run_chain(const Job<Scalar<typename Place::T>>& job, const Place&
     }
   }
 
-  for (int i = 0; i < dimension; ++i) place.store(row(chains.states, i), chain.state[i]);
+  for (int i = 0; i < dimension + solo.rows; ++i) place.store(row(chains.states, i), chain.state[i]);
   place.store(row(chains.results, log_likelihood_row), now.likelihood);
   place.store(row(chains.results, log_prior_row), now.prior);
   place.store(row(chains.results, log_proposal_row), now.proposal);

@@ -32,7 +32,8 @@ kernels::Tuning<double> Tuning::view(const Model& model) const {
           glide,
           span_of(model.slot_moves),
           ordered ? span_of(model.previous) : kernels::Span<const int>{},
-          span_of(key)};
+          span_of(key),
+          solo};
 }
 
 double step_cost(const Target& target, const Tuning& tuning) {
@@ -46,7 +47,7 @@ double step_cost(const Target& target, const Tuning& tuning) {
              : move == Move::glide ? 2 * triangle + 2 * density
                                    : 150 + 15 * dimension;
   }
-  const double move = moves / std::max(1.0, static_cast<double>(tuning.schedule.size()));
+  const double move = moves / std::max(1.0, static_cast<double>(tuning.schedule.size())) + 0.5 * tuning.solo.rows;
   return target.cost() + move * (target.single ? 1 : 2.5);
 }
 

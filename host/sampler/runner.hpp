@@ -20,7 +20,8 @@ struct Tuning {
   int degrees = 8;
   std::vector<double> cumulative, whitening, colouring;
   double glide = 0.5;
-  std::vector<double> key;  ///< Empty if the chains keep no order.
+  std::vector<double> key;     ///< Empty if the chains keep no order.
+  kernels::Solo<double> solo;  ///< Its rows are further columns of the population's states.
 
   [[nodiscard]] kernels::Tuning<double> view(const Model& model) const;
 };

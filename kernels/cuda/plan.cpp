@@ -243,7 +243,8 @@ Plan make_plan(std::span<Task> tasks, const Limits& limits, std::byte* base) {
 
   for (const Entry& entry : entries) {
     const Chains& host = entry.task->job.chains;
-    const std::size_t size = static_cast<std::size_t>(entry.task->job.mixture.dimension) * host.count;
+    const int rows = entry.task->job.mixture.dimension + entry.task->job.tuning.solo.rows;
+    const std::size_t size = static_cast<std::size_t>(rows) * host.count;
     entry.chains->states = {host.fresh ? arena.reserve<double>(size) : arena.send(host.states.data, size), size};
     arena.receive(entry.chains->states.data, 0, size, host.states.data);
   }

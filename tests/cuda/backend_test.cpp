@@ -127,6 +127,15 @@ TEST_P(Cuda, EveryMoveIsAcceptedAsOnTheCpu) {
   }
 }
 
+TEST_P(Cuda, SoloChainsCarryTheirOwnWalks) {
+  for (const bool single : {true, false}) {
+    const Outcome outcome = check({.k = 3, .rows = 70, .single = single, .steps = 21, .solo = true});
+    const auto entries = outcome.states.col(8 + kernels::solo_entry_row).array();
+    EXPECT_GT((entries > 100).count(), 0);
+    EXPECT_GT(outcome.states.rightCols(1).maxCoeff(), outcome.states.rightCols(1).minCoeff());
+  }
+}
+
 TEST_P(Cuda, AnnealingInBothDirections) {
   for (const bool single : {true, false}) {
     const Outcome forward = check({.rows = 67, .single = single, .first_beta = 0});

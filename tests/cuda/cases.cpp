@@ -65,6 +65,15 @@ Case::Case(const CaseShape& of) : shape(of) {
   set_walk(tuning_, factor / 3);
   const int moves = shape.k > 1 ? kernels::move_count : static_cast<int>(Move::nudge) + 1;
   for (int move = 0; move < moves; ++move) tuning_.schedule.push_back(static_cast<Move>(move));
+  if (!shape.solo) return;
+
+  const Eigen::ArrayXd densities = exact(starts_).log_density();
+  tuning_ = {};
+  tuning_.schedule = {Move::walk};
+  tuning_.solo = {kernels::solo_factor_row + static_cast<int>(factor.size()), densities.maxCoeff() - 0.5};
+  starts_.conservativeResize(Eigen::NoChange, model_.dimension() + tuning_.solo.rows);
+  starts_.col(model_.dimension() + kernels::solo_entry_row).setConstant(-1);
+  starts_.rightCols(factor.size()).rowwise() = factor.reshaped().transpose();
 }
 
 Task Case::task(Outcome& outcome) const {
@@ -81,7 +90,7 @@ Task Case::task(Outcome& outcome) const {
   kernels::Chains& chains = task.job.chains;
   chains.key = 0x123456789abcdefULL;
   chains.purpose = 5;
-  chains.first_step = 0xfffffffcU;  // the address carries into its high word on the way
+  chains.first_step = shape.solo ? 100 : 0xfffffffcU;  // the address carries into its high word on the way
   chains.steps = shape.steps;
   chains.fresh = shape.first_beta == 0;
   chains.first_beta = shape.first_beta;

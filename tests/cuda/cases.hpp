@@ -24,6 +24,7 @@ struct CaseShape {
   int chains = 37;
   int steps = 9;
   double first_beta = 1, last_beta = 1;  ///< From 0, chains start fresh.
+  bool solo = false;                     ///< Each chain adapts its own walk, and takes no other move.
 };
 
 std::string describe(const CaseShape& shape);
