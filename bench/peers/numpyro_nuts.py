@@ -1,0 +1,72 @@
+"""NumPyro's NUTS in float32 with a dense mass matrix. Its kernel is compiled directly, without `MCMC`'s bookkeeping.
+
+Usage: python -m peers.numpyro_nuts two-clusters
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from numpyro.infer.hmc import hmc
+
+from peers.chains import compile_for, continuing, over_chains
+from peers.density import Density, Traced, Values, devices
+from peers.problem import load
+from peers.protocol import parser_for, serve_sampler
+
+DRAWS = 100  # in a stretch
+
+
+def nuts(density: Density, warmup: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """`start(key, position, parts)` gives a chain's state, and `advance(state, draws, parts)` that and draws."""
+    init_kernel, sample_kernel = hmc(potential_fn_gen=lambda parts: lambda u: -density(u, parts), algo="NUTS")
+
+    def start(key: Traced, position: Traced, parts: list[Values] | None = None) -> Any:
+        guess = density.width**2 * jnp.eye(density.dimension)
+        return init_kernel(
+            position,
+            warmup,
+            step_size=0.5,
+            inverse_mass_matrix=guess,
+            dense_mass=True,
+            model_args=(parts,),
+            rng_key=key,
+        )
+
+    def advance(state: Any, draws: int, parts: list[Values] | None = None) -> Any:
+        def step(state: Any, _: None) -> Any:
+            state = sample_kernel(state, model_args=(parts,))
+            return state, state.z
+
+        return jax.lax.scan(step, state, length=draws)
+
+    return start, advance
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--chains", type=int, help="by default, a number that suits the device")
+    parser.add_argument("--warmup", type=int, default=500, help=f"a multiple of {DRAWS}")
+    arguments = parser.parse_args()
+    where = devices()
+    problem = load(arguments.problem)
+    density = Density(problem)
+    each = max((arguments.chains or (1 if where[0].platform == "cpu" else 8192)) // len(where), 1)
+
+    start, advance = nuts(density, arguments.warmup)
+    first = jax.random.split(jax.random.PRNGKey(1), (len(where), each)), density.starts(len(where), each)
+    begin = compile_for(where, jax.vmap(start), *first)
+    state, seconds = begin(*first)
+    stretch = compile_for(where, over_chains(lambda state: advance(state, DRAWS), each), state)
+    for _ in range(arguments.warmup // DRAWS):
+        (state, _), more = stretch(state)
+        seconds += more
+    sample = continuing(density, stretch, state, seconds)
+    serve_sampler(
+        arguments, problem, sample, device=where[0].device_kind, compile_seconds=begin.seconds + stretch.seconds
+    )
+
+
+if __name__ == "__main__":
+    main()
