@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "host/support/quantile.hpp"
+
 namespace manychain {
 namespace {
 
@@ -11,12 +13,6 @@ using Eigen::Index;
 
 constexpr std::size_t long_data = 3000;
 constexpr double most_single_observations = 3e4;  // rounding then nears the audit's tolerance
-
-double quantile_of(ArrayXd values, double share) {
-  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
 
 double disagreement(const Evaluation& found, const Evaluation& exact) {
   const ArrayXd density = exact.log_density();

@@ -8,8 +8,8 @@
 #include <numbers>
 
 #include "host/diagnostics/distributions.hpp"
-#include "host/diagnostics/vectorised.hpp"
 #include "host/support/sort.hpp"
+#include "host/support/vectorised.hpp"
 
 namespace manychain::diagnostics {
 namespace {

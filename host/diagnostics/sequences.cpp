@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "host/diagnostics/vectorised.hpp"
+#include "host/support/vectorised.hpp"
 
 namespace manychain::diagnostics {
 namespace {

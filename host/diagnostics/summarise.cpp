@@ -8,7 +8,7 @@
 
 #include "host/diagnostics/distributions.hpp"
 #include "host/diagnostics/sequences.hpp"
-#include "host/diagnostics/vectorised.hpp"
+#include "host/support/vectorised.hpp"
 
 namespace manychain::diagnostics {
 namespace {

@@ -105,15 +105,10 @@ VectorXd free_point(std::span<const Freedom> freedoms, const State& state) {
 
 /// Rough standard deviations of the free coordinates.
 VectorXd free_sds(const Target& target, std::span<const Freedom> freedoms, const VectorXd& point) {
-  const Model& model = *target.model;
   State state(point.size());
   VectorXd sds(point.size());
   for (Index i = 0; i < point.size(); ++i) std::tie(state[i], sds[i]) = freedoms[i].from_free(point[i]);
-  Parts parts = rough_sds(model, parts_of(model, state), target.rows->shape.observations);
-  const std::size_t last = static_cast<std::size_t>(model.log_ratios) * model.part_size();
-  for (std::size_t at = 0; at < last; at += model.part_size()) parts[at] = std::hypot(parts[at], parts[last]);
-  parts[last] = 0;
-  sds = as_vector(state_of(model, parts)).array() * (-sds.array()).exp();
+  sds = rough_state_sds(target, state).array() * (-sds.array()).exp();
   for (Index i = 0; i < point.size(); ++i) sds[i] = freedoms[i].bounded ? std::min(sds[i], 1.0) : sds[i];
   return sds;
 }
@@ -192,6 +187,15 @@ Parts rough_sds(const Model& model, const Parts& parts, double observations) {
     }
   }
   return sds;
+}
+
+VectorXd rough_state_sds(const Target& target, const State& state) {
+  const Model& model = *target.model;
+  Parts parts = rough_sds(model, parts_of(model, state), target.rows->shape.observations);
+  const std::size_t last = static_cast<std::size_t>(model.log_ratios) * model.part_size();
+  for (std::size_t at = 0; at < last; at += model.part_size()) parts[at] = std::hypot(parts[at], parts[last]);
+  parts[last] = 0;
+  return as_vector(state_of(model, parts));
 }
 
 std::vector<Peak> polish(const Target& target, std::span<const State> starts, int threads) {

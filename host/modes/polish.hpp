@@ -1,7 +1,7 @@
 // From a state to the mode above it, and Laplace's approximation there.
 #pragma once
 
-#include "host/sampler/proposal.hpp"
+#include "host/sampler/member.hpp"
 
 namespace manychain {
 
@@ -13,11 +13,14 @@ struct Peak {
   double height = 0;       ///< The log density in free coordinates, which the mode maximises.
   double log_mass = 0;     ///< By Laplace's approximation, for one labelling.
   bool interior = false;   ///< False where the climb ended on a ridge or a spike.
-  Member shape = {};            ///< The normal approximation, in the chains' coordinates.
+  Member shape = {};       ///< The normal approximation, in the chains' coordinates.
 };
 
 /// About how uncertain each part would be if every row's label were known.
 Parts rough_sds(const Model& model, const Parts& parts, double observations);
+
+/// The same for each coordinate of a state.
+Eigen::VectorXd rough_state_sds(const Target& target, const State& state);
 
 /// BFGS from each state, side by side. Leaves `log_mass` and `shape` for `measure_curvature`.
 std::vector<Peak> polish(const Target& target, std::span<const State> starts, int threads);

@@ -15,6 +15,23 @@ constexpr Index traced_chains = 8;
 
 Index snapshots_in_round(std::int64_t chains) { return std::clamp<Index>(768 / chains, 8, 256); }
 
+/// The later snapshots' states, without those at or below `floor`.
+Pool pool_of(const Snapshots& snapshots, double floor) {
+  constexpr Index most = 16384;
+  const Index chains = snapshots.states.rows();
+  const Index dimension = snapshots.states.cols() / snapshots.count;
+  const Index later = snapshots.count - snapshots.count / 4;
+  Pool all{pool(snapshots.states.rightCols(later * dimension).data(), later, dimension, chains, dimension, most),
+           pool(snapshots.log_density.rightCols(later).data(), later, 1, chains, 1, most)};
+  if ((all.log_density > floor).all()) return all;
+  Eigen::ArrayXi rows(all.states.rows());
+  Index size = 0;
+  for (int row = 0; row < rows.size(); ++row) {
+    if (all.log_density[row] > floor) rows[size++] = row;
+  }
+  return {all.states(rows.head(size), Eigen::all), all.log_density(rows.head(size))};
+}
+
 }  // namespace
 
 std::int64_t Run::budget(const Tuning& tuning) const {
@@ -59,18 +76,25 @@ void BurnIn::keep_trace(const Eigen::Ref<const Eigen::MatrixXd>& states, std::in
   trace_steps_.push_back(step);
 }
 
+/// Where the chains forget quickly, the snapshots crowd at the round's end, so that they can measure how quickly.
 Snapshots BurnIn::round(std::int64_t steps, Acceptance& acceptance) {
   const Index dimension = run_.model.dimension();
-  const std::int64_t spacing = std::max<std::int64_t>(steps / snapshots_in_round(run_.chains), 1);
-  const Index count = steps / spacing;
+  const Index wanted = snapshots_in_round(run_.chains);
+  std::int64_t spacing = std::max<std::int64_t>(steps / wanted, 1);
+  if (mixing_.forgets) spacing = std::min(spacing, static_cast<std::int64_t>(std::ceil(1.5 / mixing_.rate)));
+  const Index count = std::min<Index>(steps / spacing, wanted);
   Snapshots snapshots{count, spacing, {run_.chains, count * dimension}, {run_.chains, count}};
+  const auto whole = static_cast<double>(run_.options.burn_in.value_or(steps_taken() + 2 * steps));
+  const auto advance = [&](Stretch stretch) {
+    stretch.stage = "burn-in";
+    stretch.done_before = static_cast<double>(steps_taken()) / whole;
+    stretch.done_after = static_cast<double>(steps_taken() + stretch.steps) / whole;
+    run_.runner.advance(run_.ladder.target(), tuner_.tuning(), run_.population, stretch, acceptance);
+  };
+  if (steps > count * spacing) advance({steps - count * spacing});
   const std::int64_t before = steps_taken();
-  const auto whole = static_cast<double>(run_.options.burn_in.value_or(before + 2 * steps));
-  run_.runner.advance(
-      run_.ladder.target(), tuner_.tuning(), run_.population,
-      {steps, spacing, static_cast<int>(dimension), snapshots.states.data(), snapshots.log_density.data(), "burn-in",
-       static_cast<double>(before) / whole, static_cast<double>(before + steps) / whole},
-      acceptance);
+  advance(
+      {count * spacing, spacing, static_cast<int>(dimension), snapshots.states.data(), snapshots.log_density.data()});
   for (Index i = 0; i < count; ++i) {
     keep_trace(snapshots.states.middleCols(i * dimension, dimension).matrix(), before + (i + 1) * spacing);
   }
@@ -78,9 +102,9 @@ Snapshots BurnIn::round(std::int64_t steps, Acceptance& acceptance) {
 }
 
 /// A chain is stranded if it lies far below every mode that has mass, by the spread of log density within a normal.
-/// Chains from the user's own starts first get time to climb.
-bool BurnIn::restart_stranded() {
-  if (restarts_left_ == 0 || (run_.options.init != "auto" && steps_taken() < 100)) return false;
+/// Chains from the user's own starts first get time to climb. Returns that level, if any chain lay below it.
+std::optional<double> BurnIn::restart_stranded() {
+  if (restarts_left_ == 0 || (run_.options.init != "auto" && steps_taken() < 100)) return std::nullopt;
   --restarts_left_;
   States& states = run_.population.states;
   const Eigen::ArrayXd density = run_.population.results.log_density();
@@ -106,45 +130,63 @@ bool BurnIn::restart_stranded() {
     }
     restarted = true;
   }
-  return restarted;
+  return restarted ? std::optional(floor) : std::nullopt;
+}
+
+/// A region of little mass beside the known ones is entered only now and then, so the chains explore for a while even
+/// when they seem to have settled: for longer where jumps fit badly, or while they keep finding places to stick in.
+bool BurnIn::explored(bool sticking) const {
+  if (run_.options.moves == Moves::random_walk || run_.model.components == 1) return true;
+  const auto steps = static_cast<double>(steps_taken() - explored_from_);
+  if (run_.search.brief) return !sticking || steps > 100;
+  const double affordable = 1e6 / step_cost(run_.ladder.target(), tuner_.tuning());
+  return steps >= std::max(std::min(sticking ? 600.0 : tuner_.jump_rate() < 0.72 ? 250.0 : 48.0, affordable), 32.0);
 }
 
 void BurnIn::go() {
   const std::optional<std::int64_t> given = run_.options.burn_in;
   const std::int64_t last = given ? *given - std::min<std::int64_t>(*given / 8, 64) : 0;
-  if (rounds_ > 0) length_ *= 2;
+  const bool again = rounds_ > 0;
+  if (again) length_ *= 2;
+  explored_from_ = steps_taken();
+  bool exploring = true;
+  tuner_.set_exploring(true);
   bool settled = given && steps_taken() >= last;
   for (int repeats = 0; !settled; ++rounds_) {
     const std::int64_t steps = given && steps_taken() + 2 * length_ > last ? last - steps_taken() : length_;
     Acceptance acceptance;
     const Snapshots snapshots = round(steps, acceptance);
-    mixing_ = measure_mixing(snapshots);
-    const bool restarted = restart_stranded();
+    const std::optional<double> floor = restart_stranded();
+    if (rounds_ > 0 || given) mixing_ = measure_mixing(snapshots);
     const Tuning& tuning = tuner_.tuning();
     const Length plan =
         plan_length(run_.options, run_.chains, run_.ess, std::max(mixing_.rate, 1e-6), run_.draw_cost(tuning));
     const auto ahead = static_cast<double>(plan.thin) * static_cast<double>(plan.draws);
 
     // A long run ahead is worth more rounds, for as long as each improves the moves.
-    const bool mixed = mixing_.forgets && mixing_.steady && !restarted && rounds_ > 0;
+    const bool mixed = mixing_.forgets && mixing_.steady && !floor;
     const double efficiency = mixing_.rate / step_cost(run_.ladder.target(), tuning);
-    const bool improving = efficiency > 1.15 * efficiency_ && ahead > 12.0 * static_cast<double>(steps);
+    const bool improving = rounds_ > 0 && efficiency > 1.1 * efficiency_ && ahead > 12.0 * static_cast<double>(steps);
     efficiency_ = efficiency;
-    settled = given ? steps_taken() >= last : (mixed && !improving) || 3 * steps_taken() > run_.budget(tuning);
+    settled =
+        given ? steps_taken() >= last : (mixed && !improving && !exploring) || 3 * steps_taken() > run_.budget(tuning);
 
-    const Index later = (snapshots.count + 1) / 2;
-    const Index dimension = run_.model.dimension();
-    const States pooled =
-        restarted ? pool(run_.population.states.data(), 1, dimension, run_.chains, dimension, tuner_.appetite())
-                  : pool(snapshots.states.rightCols(later * dimension).data(), later, dimension, run_.chains, dimension,
-                         tuner_.appetite());
-    if (!settled || !mixed) tuner_.learn(run_.ladder.target(), pooled, acceptance, improving, run_.runner.threads());
-    if (settled || run_.ladder.target().rows->size() > 1000 || run_.ladder.pressed(pooled)) {
-      run_.ladder.suit(pooled, static_cast<double>(run_.chains) * (settled ? ahead : 4.0 * static_cast<double>(steps)));
+    const Pool pooled = pool_of(snapshots, floor.value_or(-kernels::infinity));
+
+    if (pooled.states.rows() == 0) continue;
+    if (!(settled && mixed && run_.search.brief)) {
+      const bool enrich = improving || again || (rounds_ > 0 && !mixing_.forgets);
+      const bool sticking = tuner_.learn(run_.ladder.target(), pooled, acceptance, enrich, run_.runner.threads());
+      exploring = !settled && (!explored(sticking) || (sticking && exploring && !mixed));
+      tuner_.set_exploring(exploring);
+    }
+    if (settled || run_.ladder.target().rows->size() > 1000 || run_.ladder.pressed(pooled.states)) {
+      run_.ladder.suit(pooled.states,
+                       static_cast<double>(run_.chains) * (settled ? ahead : 4.0 * static_cast<double>(steps)));
     }
     // The proposal gets a second chance at each length.
-    if (given || (!mixed && (++repeats % 2 == 0 || run_.options.moves == Moves::random_walk) && rounds_ > 0))
-      length_ *= 2;
+    const bool patient = ++repeats % 2 != 0 && run_.options.moves == Moves::automatic;
+    if (given || (!patient && rounds_ > 0 && (!mixed || exploring))) length_ *= 2;
   }
 
   // The tuning was fitted to these very states.

@@ -1,6 +1,7 @@
 // Burn-in: rounds of steps in which the chains pool what they learn, ending in a frozen tuning.
 #pragma once
 
+#include "host/sampler/mixing.hpp"
 #include "host/sampler/tuner.hpp"
 
 namespace manychain {
@@ -40,7 +41,8 @@ class BurnIn {
 
  private:
   Snapshots round(std::int64_t steps, Acceptance& acceptance);
-  bool restart_stranded();
+  std::optional<double> restart_stranded();
+  [[nodiscard]] bool explored(bool sticking) const;
   void keep_trace(const Eigen::Ref<const Eigen::MatrixXd>& states, std::int64_t step);
   [[nodiscard]] std::int64_t steps_taken() const { return static_cast<std::int64_t>(run_.population.step); }
 
@@ -50,6 +52,7 @@ class BurnIn {
   Mixing mixing_;
   std::int64_t length_;  ///< Of the next round.
   int rounds_ = 0;
+  std::int64_t explored_from_ = 0;  ///< The step at which this call of `go` began.
   int restarts_left_ = 2;
   double efficiency_ = 0;  ///< The mixing rate for each unit of cost, in the last round that mixed.
   std::vector<States> trace_;

@@ -60,10 +60,9 @@ Mixing measure_mixing(const Snapshots& snapshots) {
     ArrayXXd values = i < dimension ? ArrayXXd(snapshots.states(some, Eigen::seqN(i, count, dimension)))
                                     : ArrayXXd(snapshots.log_density(some, Eigen::all));
     if (!values.allFinite()) return {};
-    // R-hat works on ranks, so a few far values should count for little here too.
-    values = standardised(standardised(std::move(values)).min(4).max(-4));
+    values = standardised(std::move(values));
     measure(values);
-    measure(standardised(values.abs()));
+    measure(standardised(values.abs().min(3)));  // as the folded R-hat sees the spread
   }
 
   Mixing mixing{.steady = largest_drift < 4};

@@ -62,8 +62,7 @@ State given_start(const Target& target, std::string_view values) {
 }
 
 State near_a_mode(const Model& model, std::span<const Member> modes, double boldness, HostRandom& random) {
-  double total = 0;
-  for (const Member& mode : modes) total += mode.weight;
+  const double total = total_weight(modes);
   auto chosen = modes.begin();
   for (double left = random.uniform() * total; chosen + 1 != modes.end() && (left -= chosen->weight) > 0;) ++chosen;
   State state = chosen->draw(random, boldness);

@@ -18,7 +18,7 @@ double rescaling(double rate, double wanted) {
 /// Interleaves the moves evenly. Moves that use the proposal stay together, since each hands its density to the next.
 std::vector<Move> interleave(const std::array<int, kernels::move_count>& turns) {
   std::vector<Move> schedule;
-  const int passes = turns[static_cast<int>(Move::nudge)] > 1 ? 2 : 1;
+  constexpr int passes = 2;
   for (int pass = 0; pass < passes; ++pass) {
     for (const bool with_proposal : {true, false}) {
       std::vector<std::pair<double, Move>> places;
@@ -53,61 +53,68 @@ Tuner::Tuner(const Model& model, const Modes& modes, const Options& options, boo
       walk_scale_(2.38 / std::sqrt(model.dimension())) {
   tuning_.key = modes.key;
   for (Member& member : members_) member.weight = std::sqrt(member.weight);
-  schedule(nullptr);
+  schedule();
   publish();
 }
 
-Eigen::Index Tuner::appetite() const {
-  const Eigen::Index dimension = model_.dimension();
-  const Eigen::Index for_each = dimension * (dimension / 2 + (brief_ ? 20 : 60));
-  return std::clamp<Eigen::Index>(2 * std::ssize(members_) * for_each, brief_ ? 384 : 2048, 16384);
-}
-
-void Tuner::learn(const Target& target, const States& states, const Acceptance& acceptance, bool enrich, int threads) {
-  if (acceptance.used(Move::walk))
-    walk_scale_ *= rescaling(acceptance.rate(Move::walk), 0.25 + 0.2 / model_.dimension());
+bool Tuner::learn(const Target& target, const Pool& pool, const Acceptance& acceptance, bool enrich, int threads) {
+  for (int i = 0; i < kernels::move_count; ++i) {
+    if (!acceptance.used(static_cast<Move>(i))) continue;
+    rates_.tried.at(i) = acceptance.tried.at(i);
+    rates_.accepted.at(i) = acceptance.accepted.at(i);
+  }
+  const double dimension = model_.dimension();
+  if (acceptance.used(Move::walk)) walk_scale_ *= rescaling(acceptance.rate(Move::walk), 0.25 + 0.2 / dimension);
   if (acceptance.used(Move::glide)) {
     tuning_.glide = std::clamp(tuning_.glide * rescaling(acceptance.rate(Move::glide), 0.3), 1e-3, 0.9);
   }
-  std::size_t wanted = members_.size();
-  if (!plain_ && (enrich || acceptance.rate(Move::jump) < (brief_ ? 0.5 : 0.65))) {
-    const double dimension = model_.dimension();
-    const double supported = static_cast<double>(states.rows()) / (dimension * (dimension / 2 + 20));
-    const double affordable = 3 + 3 * target.cost() / (0.08 * dimension * (dimension + 3) + 4);
-    const double doubled = std::max(2.0 * static_cast<double>(wanted), brief_ ? 2.0 : 4.0);
-    wanted =
-        std::max(wanted, static_cast<std::size_t>(std::min({doubled, supported, affordable, double{most_members}})));
+  Refit how{members_.size(), members_.size(), brief_ ? 3 : 5, threads};
+  if (!plain_) {
+    const double affordable =
+        std::min<double>(8 + 4 * target.cost() / (0.08 * dimension * (dimension + 3) + 4), most_members);
+    const double supported = static_cast<double>(pool.states.rows()) / (dimension * (dimension / 2 + 20));
+    const double doubled = std::max(2.0 * static_cast<double>(members_.size()), brief_ ? 2.0 : 4.0);
+    if (enrich || jump_rate() < (brief_ ? 0.55 : 0.65)) {
+      how.wanted = static_cast<std::size_t>(std::min({doubled, supported, 0.7 * affordable}));
+    }
+    how.most = static_cast<std::size_t>(std::min(affordable, 4 + 3 * supported));
   }
-  refit(members_, states, wanted, brief_ ? 4 : 6, threads);
-  schedule(&acceptance);
+  const double stickiness = refit(target, members_, pool, how);
+  schedule();
   publish();
+  return stickiness > 5;
 }
 
-/// While most jumps are taken, little else is needed. Otherwise each move gets turns by its acceptance, and never none.
-void Tuner::schedule(const Acceptance* acceptance) {
+void Tuner::set_exploring(bool exploring) {
+  exploring_ = exploring;
+  schedule();
+}
+
+/// Each move gets turns by its acceptance. Where most jumps are taken, little else is needed.
+void Tuner::schedule() {
   using enum Move;
   std::array<int, kernels::move_count> turns{};
+  const bool lean = !exploring_ && jump_rate() > 0.45;
   const auto give = [&](Move move, int count) { turns.at(static_cast<int>(move)) = count; };
   const auto by_merit = [&](Move move, int most, double good) {
-    const double merit = acceptance == nullptr || !acceptance->used(move) ? 0.3 : acceptance->rate(move) / good;
-    give(move, std::clamp(static_cast<int>(std::lround(most * std::sqrt(merit))), 1, most));
+    const double merit = rates_.used(move) ? rates_.rate(move) / good : 0.3;
+    give(move, lean ? (merit > 0.1 && jump_rate() < 0.7 ? 1 : 0)
+                    : std::clamp(static_cast<int>(std::lround(most * std::sqrt(merit))), 1, most));
   };
   give(walk, 1);
-  if (!plain_ && acceptance != nullptr && acceptance->rate(jump) > 0.5) {
-    give(jump, 14);
-    give(glide, 1);
-  } else if (!plain_) {
+  if (!plain_) {
     by_merit(jump, 12, 0.25);
-    give(glide, acceptance == nullptr ? 1 : 4);
-    if (model_.components > 1) {
-      give(nudge, acceptance == nullptr ? 2 : 4);
-      by_merit(redraw, 3, 0.1);
-      if (!model_.symmetric()) by_merit(swap, 3, 0.1);
-    }
-    if (model_.log_ratios > 0) {
-      by_merit(trade, 3, 0.3);
-      by_merit(split_merge, 4, 0.1);
-    }
+    if (lean) give(jump, jump_rate() > 0.7 ? 30 : 16);
+    give(glide, lean || !rates_.used(glide) ? 1 : 3);
+  }
+  if (!plain_ && model_.components > 1) {
+    give(nudge, lean ? 1 : 4);
+    by_merit(redraw, 3, 0.1);
+    if (!model_.symmetric()) by_merit(swap, 3, 0.1);
+  }
+  if (!plain_ && model_.log_ratios > 0) {
+    by_merit(trade, 3, 0.3);
+    by_merit(split_merge, 4, 0.1);
   }
   tuning_.schedule = interleave(turns);
 }

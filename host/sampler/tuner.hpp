@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/modes/search.hpp"
-#include "host/sampler/mixing.hpp"
+#include "host/sampler/proposal.hpp"
 
 namespace manychain {
 
@@ -11,17 +11,19 @@ class Tuner {
   /// The first tuning comes from the curvature at the modes.
   Tuner(const Model& model, const Modes& modes, const Options& options, bool brief);
 
-  /// Refits the proposal to the states, and rescales and reweighs the moves by how they fared. With `enrich`, the
-  /// proposal gets more members even though jumps already do well.
-  void learn(const Target& target, const States& states, const Acceptance& acceptance, bool enrich, int threads);
+  /// Refits the proposal to the pool, and rescales and reweighs the moves by how they fared. With `enrich`, the
+  /// proposal gets more members even though jumps already do well. Returns whether the chains had found a place to
+  /// stick in.
+  bool learn(const Target& target, const Pool& pool, const Acceptance& acceptance, bool enrich, int threads);
+  /// While exploring, the moves of components get many turns even where jumps do well, to find what jumps cannot.
+  void set_exploring(bool exploring);
 
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
-  /// How many states the next lesson can use.
-  [[nodiscard]] Eigen::Index appetite() const;
+  [[nodiscard]] double jump_rate() const { return rates_.rate(Move::jump); }
 
  private:
-  void schedule(const Acceptance* acceptance);
+  void schedule();
   void publish();
 
   const Model& model_;
@@ -31,6 +33,8 @@ class Tuner {
   std::optional<double> step_size_;
   std::vector<Member> members_;
   double walk_scale_;
+  Acceptance rates_;  ///< Of each move, when it was last used.
+  bool exploring_ = true;
   Tuning tuning_;
 };
 
