@@ -23,7 +23,9 @@ double spread_of(const Summary& parameter) {
   return interval > 0 ? std::min(parameter.sd, interval) : parameter.sd;
 }
 
-std::string parameters_text(const Diagnosis& diagnosis) {
+}  // namespace
+
+std::vector<TextRow> parameter_rows(const Diagnosis& diagnosis) {
   std::vector<TextRow> rows = {{"parameter", "mean", "sd", "5%", "50%", "95%", "mcse", "ess", "rhat"}};
   for (const Summary& parameter : diagnosis.parameters) {
     TextRow& row = rows.emplace_back(TextRow{parameter.name});
@@ -34,38 +36,32 @@ std::string parameters_text(const Diagnosis& diagnosis) {
     row.push_back(with_commas(parameter.ess));
     row.push_back(with_decimals(parameter.rhat, 3));
   }
-  return aligned(rows);
+  return rows;
 }
 
-std::string model_text(const Fit& fit) {
+std::vector<Fact> model_facts(const Fit& fit) {
   std::string data = counted(fit.observations, "observation") + " of " + joined(fit.columns, ", ");
   if (fit.rows_skipped > 0) data += "; " + counted(fit.rows_skipped, "row") + " skipped for a missing value";
-  std::string text = labelled("Data", data);
-  text += labelled("Model", counted(fit.k, fit.family + " component") + (fit.equal_scale ? " of equal scale" : "") +
-                                (fit.comparison.empty() ? "" : ", the most probable number"));
-  // A prior stays on one line, so that it can be pasted after --prior.
-  for (const std::string& prior : fit.priors) {
-    text += fmt::format("{:<10}{}\n", &prior == fit.priors.data() ? "Priors" : "", prior);
-  }
-  return text;
+  return {{"Data", data},
+          {"Model", counted(fit.k, fit.family + " component") + (fit.equal_scale ? " of equal scale" : "") +
+                        (fit.comparison.empty() ? "" : ", the most probable number")}};
 }
 
-std::string run_text(const Fit& fit) {
-  std::string text = labelled("Chains", fmt::format("{}, each with {} and {} (thin {}); seed {}",
-                                                    with_commas(fit.draws.chains), counted(fit.burn_in, "burn-in step"),
-                                                    counted(fit.draws.draws, "draw"), fit.thin, fit.seed));
+std::vector<Fact> run_facts(const Fit& fit) {
   std::vector<std::string> rates;
   for (const auto& [move, rate] : fit.acceptance) rates.push_back(move + ' ' + with_decimals(100 * rate, 0) + '%');
-  text += labelled("Accepted", joined(rates, ", "));
-  return text + labelled("Device", fmt::format("{} ({}), {} precision", fit.device, fit.hardware, fit.precision));
+  return {{"Chains",
+           fmt::format("{}, each with {} and {} (thin {}); seed {}", with_commas(fit.draws.chains),
+                       counted(fit.burn_in, "burn-in step"), counted(fit.draws.draws, "draw"), fit.thin, fit.seed)},
+          {"Accepted", joined(rates, ", ")},
+          {"Device", fmt::format("{} ({}), {} precision", fit.device, fit.hardware, fit.precision)}};
 }
 
-std::string modes_text(const Fit& fit) {
+std::vector<TextRow> mode_rows(const Fit& fit) {
   constexpr std::size_t most_shown = 6;
-  const std::size_t shown = std::min(most_shown, fit.modes.size());
   std::vector<TextRow> rows = {{"mode"}, {"mass"}};
   for (const Summary& parameter : fit.parameters) rows.push_back({parameter.name});
-  for (std::size_t place = 0; place < shown; ++place) {
+  for (std::size_t place = 0; place < std::min(most_shown, fit.modes.size()); ++place) {
     const Mode& mode = fit.modes[place];
     rows[0].push_back(std::to_string(place));
     rows[1].push_back(mode.mass < 0.0005 ? "<0.001" : with_decimals(mode.mass, 3));
@@ -73,6 +69,33 @@ std::string modes_text(const Fit& fit) {
       rows[i + 2].push_back(to_resolution(mode.parameters[i], spread_of(fit.parameters[i])));
     }
   }
+  return rows;
+}
+
+namespace {
+
+std::string parameters_text(const Diagnosis& diagnosis) { return aligned(parameter_rows(diagnosis)); }
+
+std::string facts_text(const std::vector<Fact>& facts) {
+  std::string text;
+  for (const Fact& fact : facts) text += labelled(fact.label, fact.text);
+  return text;
+}
+
+std::string model_text(const Fit& fit) {
+  std::string text = facts_text(model_facts(fit));
+  // A prior stays on one line, so that it can be pasted after --prior.
+  for (const std::string& prior : fit.priors) {
+    text += fmt::format("{:<10}{}\n", &prior == fit.priors.data() ? "Priors" : "", prior);
+  }
+  return text;
+}
+
+std::string run_text(const Fit& fit) { return facts_text(run_facts(fit)); }
+
+std::string modes_text(const Fit& fit) {
+  const std::vector<TextRow> rows = mode_rows(fit);
+  const std::size_t shown = rows[0].size() - 1;
   const std::string rest = shown < fit.modes.size() ? fmt::format("; these are the {} heaviest", shown) : "";
   return fmt::format("The posterior has {} modes{}.\n{}", fit.modes.size(), rest, aligned(rows));
 }

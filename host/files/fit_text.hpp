@@ -2,10 +2,22 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "host/files/text.hpp"
 #include "manychain/fit.hpp"
 
 namespace manychain {
+
+struct Fact {
+  std::string label, text;
+};
+
+/// The parts that the terminal and the report share. A table's first row is its header.
+std::vector<Fact> model_facts(const Fit& fit);
+std::vector<Fact> run_facts(const Fit& fit);
+std::vector<TextRow> parameter_rows(const Diagnosis& diagnosis);
+std::vector<TextRow> mode_rows(const Fit& fit);  ///< Of the heaviest few.
 
 /// One sentence on whether to trust the draws, then each problem.
 std::string verdict_text(const Diagnosis& diagnosis);
