@@ -12,7 +12,10 @@ Input read_input(const DataSource& source, int threads) {
   TableRequest request = source.table;
   request.threads = threads;
   for (std::size_t role = 0; role < roles.size(); ++role) {
-    if (const auto& name = source.role_columns[role]) request.roles.push_back({*name, roles[role].allow_infinite});
+    const auto& name = source.role_columns[role];
+    if (!name) continue;
+    request.roles.push_back({*name, roles[role].is_edge});
+    if (roles[role].is_edge) request.unnamed = Unnamed::none;
   }
   Input input{.data = {}, .table = read_table(request)};
   input.data.columns = std::move(input.table.columns);

@@ -15,13 +15,18 @@ namespace manychain {
 struct Role {
   std::string_view name;  ///< Of its option.
   std::optional<Column> Data::*column;
-  bool allow_infinite;
+  bool is_edge;  ///< Of intervals: it may be infinite, and takes the place of the values.
   std::string_view help;
 };
 
 /// A line here gives a role its option, and has it read, hashed, saved and loaded.
 inline constexpr std::array roles = {
     Role{"counts", &Data::counts, false, "A frequency column: a count of 3 equals three copies of the row"},
+    Role{"lower", &Data::lower, true, "With --upper, in place of --column: each value lies in this interval"},
+    Role{"upper", &Data::upper, true, "An empty or infinite end is open, and equal ends are an exact value"},
+    Role{"bin-upper", &Data::bin_upper, true, "A histogram's upper edges; the first bin is open below"},
+    Role{"error", &Data::error, false, "The known standard error of each value, for --family normal"},
+    Role{"trials", &Data::trials, false, "The number of trials in each row, for --family binomial"},
 };
 
 /// The table and the parts of it to use.

@@ -3,6 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "manychain/error.hpp"
+
 namespace manychain {
 namespace {
 
@@ -20,6 +24,24 @@ Setting components_setting(Options& options) {
   return {"k", "K|LO:HI", "Components (default 2); a range such as 1:6 compares them", false, read, write};
 }
 
+Setting truncate_setting(Options& options) {
+  const auto read = [&options](const Texts& texts) {
+    const std::string_view text = texts.front();
+    const std::size_t colon = text.find(':');
+    if (colon == std::string_view::npos) throw InputError("write LO:HI, LO: or :HI");
+    Window& window = options.truncate.emplace();
+    if (colon > 0) parse(text.substr(0, colon), window.lower);
+    if (colon + 1 < text.size()) parse(text.substr(colon + 1), window.upper);
+  };
+  const auto write = [&options](JsonWriter& json) {
+    const auto end = [](double value) { return std::isinf(value) ? "" : fmt::format("{}", value); };
+    const auto& window = options.truncate;
+    json.value(window ? std::optional(end(window->lower) + ":" + end(window->upper)) : std::nullopt);
+  };
+  return {"truncate", "LO:HI", "Only values in this window could be seen; either end may be left out",
+          false,      read,    write};
+}
+
 }  // namespace
 
 Settings model_settings(Options& options) {
@@ -29,6 +51,8 @@ Settings model_settings(Options& options) {
       flag("equal-scale", "One scale, named sigma, for all components", options.equal_scale),
       setting("prior", "PRIOR", "Such as 'mu ~ normal([120, 190], 10)'; the default priors follow the data's scale",
               options.priors),
+      setting("rounded", "STEP", "Each value was rounded to this step", options.rounded),
+      truncate_setting(options),
   };
 }
 

@@ -25,6 +25,9 @@ void check_whole(double value, std::size_t row, const Column& column, std::strin
 }
 
 void check_shape(const Data& data) {
+  if (data.lower || data.upper || data.bin_upper || data.error || data.trials) {
+    throw InputError("--lower, --upper, --bin-upper, --error and --trials are not supported");
+  }
   if (data.columns.empty()) throw InputError("the data have no column to fit");
   if (data.columns.size() > most_columns) {
     throw InputError(fmt::format("{} columns are too many: the limit is {}", data.columns.size(), most_columns));
@@ -128,6 +131,7 @@ void settle_weights(Points& points, std::size_t distinct_in_one_column, double t
 
 Observations observe(const Data& data, const Options& options) {
   check_shape(data);
+  if (options.rounded || options.truncate) throw InputError("--rounded and --truncate are not supported");
   Observations observations;
   observations.family = &find_family(options.family);
   Points points = complete_rows(data, observations);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,12 @@ enum class Device { automatic, cpu, cuda };
 /// Called often on the caller's thread, with the stage and the share of it that is done. Throw to stop the run.
 using Progress = std::function<void(std::string_view stage, double done)>;
 
+/// The values that could have been seen, ends included.
+struct Window {
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
+};
+
 /// Whatever is left empty is chosen by the run; whatever is given is obeyed.
 struct Options {
   int k = 2;
@@ -26,6 +33,8 @@ struct Options {
   std::string family = "normal";
   bool equal_scale = false;
   std::vector<std::string> priors;  ///< Such as "mu ~ normal([120, 190], 10)".
+  std::optional<double> rounded;    ///< Each value was rounded to the nearest multiple of this step.
+  std::optional<Window> truncate;   ///< Of the whole mixture; `w` stays the untruncated weights.
 
   std::string init = "auto";  ///< auto, map, data, prior, or values such as "mu=[120,200]".
   std::optional<std::int64_t> chains;

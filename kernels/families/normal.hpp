@@ -28,6 +28,8 @@ struct Normal {
     return {Distribution::lognormal, {std::log(data.spread / 2), 1}, data.resolution / 2};
   }
 
+  static double draw(const double* u, double /*given*/, auto& random) { return u[0] + exp(u[1]) * random.normal(); }
+
   template <class T, class Constants>
   MC_INLINE static T prepare(Lanes<T> u, Constants constant) {
     const T log2_inverse = max(u[1], T(least_log_width<T>)) * T(-log2e);

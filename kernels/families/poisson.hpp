@@ -26,6 +26,8 @@ struct Poisson {
     return {Distribution::lognormal, {std::log(max(data.centre + data.spread / 2, 0.5)), 1.5}};
   }
 
+  static double draw(const double* u, double /*given*/, auto& random) { return random.poisson(exp(u[0])); }
+
   template <class T, class Constants>
   MC_INLINE static T prepare(Lanes<T> u, Constants constant) {
     constant[0] = u[0] * T(log2e);
