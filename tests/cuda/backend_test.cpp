@@ -41,8 +41,9 @@ void expect_as_on_the_cpu(const Case& problem, const Outcome& got) {
                                  .max(gaps(got.log_density, wanted.log_density));
   const Eigen::Index parted = (gap > (single ? 2e-3 : 1e-8)).count();
   EXPECT_LE(parted, single ? 1 + problem.shape.chains / 20 : 0);
+  const int most_turns = 1 + problem.shape.steps / 4;  // of one move; a schedule has four or more
   for (int move = 0; move < kernels::move_count; ++move) {
-    EXPECT_NEAR(got.accepted.at(move), wanted.accepted.at(move), parted * (1 + problem.shape.steps / 4)) << move;
+    EXPECT_NEAR(got.accepted.at(move), wanted.accepted.at(move), parted * most_turns) << move;
   }
   const Eigen::ArrayXd error = gaps(got.results.log_likelihood(), problem.exact(got.states).log_likelihood(),
                                     problem.shape.rows * problem.shape.columns);
