@@ -41,7 +41,8 @@ States choose_probes(const States& states, Index count) {
   };
   for (Index i = 0; i < 2 * states.cols() && 4 * std::ssize(rows) < 3 * count; ++i) {
     const auto column = states.col(states.cols() - 1 - i % states.cols());
-    add((i < states.cols() ? std::ranges::min_element(column) : std::ranges::max_element(column)) - column.begin());
+    const double extreme = i < states.cols() ? column.minCoeff() : column.maxCoeff();
+    add((std::find(column.data(), column.data() + column.size(), extreme) - column.data()) % column.size());
   }
   const Index others = count - std::ssize(rows);
   for (Index i = 0; i < others; ++i) add(i * states.rows() / others);

@@ -75,7 +75,7 @@ std::string suggest_rounding(const ColumnFacts& column) {
                      step > 0 ? fmt::format("{}", step) : "STEP");
 }
 
-void advise_on_ties(const Run& run, const States& sample, std::vector<Problem>& problems) {
+void advise_on_ties(const Fitting& run, const States& sample, std::vector<Problem>& problems) {
   const Model& model = run.model;
   for (std::size_t i = 0; i < model.coordinates.size(); ++i) {
     const Coordinate& coordinate = model.coordinates[i];
@@ -125,7 +125,7 @@ void advise_on_bounds(const Model& model, const States& sample, std::vector<Prob
 }
 
 /// The correlation of two columns' residuals from their components, at the main mode.
-void advise_on_correlation(const Run& run, std::vector<Problem>& problems) {
+void advise_on_correlation(const Fitting& run, std::vector<Problem>& problems) {
   const Model& model = run.model;
   const RowSet& rows = run.search.digest->thinned ? *run.search.digest->thinned : *run.search.target.rows;
   const Index columns = std::ssize(model.columns);
@@ -178,7 +178,7 @@ std::optional<Problem> find_impropriety(const Model& model) {
   return std::nullopt;
 }
 
-void add_advice(const Run& run, const States& sample, std::vector<Problem>& problems) {
+void add_advice(const Fitting& run, const States& sample, std::vector<Problem>& problems) {
   advise_on_ties(run, sample, problems);
   advise_on_bounds(run.model, sample, problems);
   advise_on_correlation(run, problems);

@@ -12,6 +12,6 @@ namespace manychain {
 std::optional<Problem> find_impropriety(const Model& model);
 
 /// Adds `ties`, `prior-bound` and `correlated` advice. `sample` holds draws of the posterior.
-void add_advice(const Run& run, const States& sample, std::vector<Problem>& problems);
+void add_advice(const Fitting& run, const States& sample, std::vector<Problem>& problems);
 
 }  // namespace manychain

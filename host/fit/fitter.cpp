@@ -19,15 +19,15 @@ namespace {
 
 using Eigen::Index;
 
-std::int64_t chains_for(const Options& options, const Setting& setting) {
-  return options.chains.value_or(setting.brief ? 32 : 2048);
+std::int64_t chains_for(const Options& options, const FitContext& context) {
+  return options.chains.value_or(context.brief ? 32 : 2048);
 }
 
-double ess_for(const Options& options, const Setting& setting) {
-  return options.ess.value_or(setting.brief ? 1000 : 10000);
+double ess_for(const Options& options, const FitContext& context) {
+  return options.ess.value_or(context.brief ? 1000 : 10000);
 }
 
-Fit describe(const Run& run, const Observations& data) {
+Fit describe(const Fitting& run, const Observations& data) {
   Fit fit;
   fit.family = run.model.family->name;
   fit.k = run.model.components;
@@ -45,7 +45,7 @@ Fit describe(const Run& run, const Observations& data) {
 }
 
 /// The chains may have found modes that the search missed: in their densest draws, or where the proposal has members.
-void search_the_draws(Run& run, const Tuner& tuner, const States& sample) {
+void search_the_draws(Fitting& run, const Tuner& tuner, const States& sample) {
   if (run.search.brief || tuner.members().size() <= 4) return;
   const States some = sample.topRows(std::min<Index>(sample.rows(), 1024));
   Index densest = 0;
@@ -56,7 +56,7 @@ void search_the_draws(Run& run, const Tuner& tuner, const States& sample) {
 }
 
 /// A mode's mass is the share of draws that are likeliest under its Laplace approximation.
-void report_modes(const Run& run, const Sampled& sampled, const RowSet& rows, Fit& fit) {
+void report_modes(const Fitting& run, const Sampled& sampled, const RowSet& rows, Fit& fit) {
   const Model& model = run.model;
   const auto mode_of = [&](const Peak& peak, double mass) {
     return Mode{mass, peak.height + rows.log_constant + model.log_prior_constant - log_units(model, true),
@@ -86,7 +86,7 @@ void report_warmup(const Model& model, const BurnIn& burn_in, const Labelling& l
   }
 }
 
-void report_evidence(Run& run, const Tuning& tuning, const States& sample, const RowSet& rows, Fit& fit) {
+void report_evidence(Fitting& run, const Tuning& tuning, const States& sample, const RowSet& rows, Fit& fit) {
   const auto kept = static_cast<double>(fit.draws.chains * fit.draws.draws);
   double ess = kept;
   for (const Summary& summary : fit.parameters) ess = summary.ess < ess ? summary.ess : ess;
@@ -104,18 +104,18 @@ void report_evidence(Run& run, const Tuning& tuning, const States& sample, const
 
 }  // namespace
 
-Fitter::Fitter(const Data& data, const Options& options, const Setting& setting)
-    : options_(options), setting_(setting) {
+Fitter::Fitter(const Data& data, const Options& options, const FitContext& context)
+    : options_(options), context_(context) {
   Stopwatch watch;
   check_options(options);
-  runner_ = std::make_unique<Runner>(options, setting.backend);
+  runner_ = std::make_unique<Runner>(options, context.backend);
   data_ = observe(data, options);
   for (int k = options.k; k <= options.k_max.value_or(options.k); ++k) {
     const Model& model = models_.emplace_back(make_model(*data_.family, data_.columns, options, k));
     if (model.dimension() == 0) throw InputError("every parameter has a known value, so there is nothing to fit");
     check_init(model, options.init);
-    const std::int64_t chains = chains_for(options, setting);
-    const auto for_ess = static_cast<std::int64_t>(ess_for(options, setting)) / chains;
+    const std::int64_t chains = chains_for(options, context);
+    const auto for_ess = static_cast<std::int64_t>(ess_for(options, context)) / chains;
     check_memory(chains, options.draws.value_or(std::max<std::int64_t>(32, for_ess)), model.quantities.size());
     const auto constant = [](const ColumnFacts& column) { return column.profile.distinct == 1; };
     if (std::ranges::any_of(data_.columns, constant)) {
@@ -131,18 +131,18 @@ Fitter::~Fitter() = default;
 Fit Fitter::fit(int components) {
   Stopwatch watch;
   const Model& model = models_.at(components - options_.k);
-  runner_->begin(mix_key(mix_key(mix_key(0, options_.seed), setting_.problem), components));
+  runner_->begin(mix_key(mix_key(mix_key(0, options_.seed), context_.problem), components));
   runner_->report("modes", 0);
   Ladder ladder(data_, *digest_, model, options_, runner_->threads());
-  const Search search{ladder.reference(), digest_.get(), runner_->key(), runner_->threads(), setting_.brief};
-  Run run{options_,
-          model,
-          *runner_,
-          ladder,
-          search,
-          find_modes(search),
-          chains_for(options_, setting_),
-          ess_for(options_, setting_)};
+  const Search search{ladder.reference(), digest_.get(), runner_->key(), runner_->threads(), context_.brief};
+  Fitting run{options_,
+              model,
+              *runner_,
+              ladder,
+              search,
+              find_modes(search),
+              chains_for(options_, context_),
+              ess_for(options_, context_)};
   Fit fit = describe(run, data_);
   BurnIn burn_in(run);
   fit.seconds.map = watch.lap() + std::exchange(seconds_preparing_, 0);

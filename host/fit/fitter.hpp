@@ -13,7 +13,7 @@ struct Digest;
 class Runner;
 
 /// What a study sets for each of its fits.
-struct Setting {
+struct FitContext {
   std::uint64_t problem =
       0;  ///< A hash of what tells this fit from the others; with the seed and K, it keys the draws.
   Backend* backend = nullptr;  ///< Runs the chains, in place of `Options::device`.
@@ -24,7 +24,7 @@ struct Setting {
 class Fitter {
  public:
   /// Checks the data, and the options at every K of their range. `options` must outlive this. Throws `InputError`.
-  Fitter(const Data& data, const Options& options, const Setting& setting = {});
+  Fitter(const Data& data, const Options& options, const FitContext& context = {});
   ~Fitter();
 
   /// For a K within the options' range.
@@ -32,7 +32,7 @@ class Fitter {
 
  private:
   const Options& options_;
-  Setting setting_;
+  FitContext context_;
   Observations data_;
   std::vector<Model> models_;
   std::unique_ptr<Runner> runner_;

@@ -18,7 +18,7 @@ using Eigen::Index;
 /// One stretch of kept draws under one frozen tuning.
 class Attempt {
  public:
-  Attempt(Run& run, const Tuning& tuning, std::int64_t thin, Fit& fit) : run_(run), tuning_(tuning), fit_(fit) {
+  Attempt(Fitting& run, const Tuning& tuning, std::int64_t thin, Fit& fit) : run_(run), tuning_(tuning), fit_(fit) {
     fit.thin = thin;
     fit.draws.draws = fit.sample_stats.draws = 0;
     fit.draws.values.clear();
@@ -88,7 +88,7 @@ class Attempt {
     return constant;
   }
 
-  Run& run_;
+  Fitting& run_;
   const Tuning& tuning_;
   Fit& fit_;
   Acceptance acceptance_;
@@ -111,7 +111,7 @@ bool only_too_short(const Fit& fit) {
 }
 
 /// Appends draws while they alone can mend the verdict, and the number kept stays modest.
-void lengthen(Run& run, const Tuning& tuning, Attempt& attempt, Fit& fit) {
+void lengthen(Fitting& run, const Tuning& tuning, Attempt& attempt, Fit& fit) {
   const auto chains = static_cast<double>(run.chains);
   const double modest = run.options.thin ? kernels::infinity : std::max({128.0, 16384 / chains, 4 * run.ess / chains});
   while (!fit.converged && !run.options.draws && only_too_short(fit)) {
@@ -128,7 +128,7 @@ void lengthen(Run& run, const Tuning& tuning, Attempt& attempt, Fit& fit) {
 }
 
 /// The modes, the most extreme draws, and proposals as bold as those that the chains reject.
-States audit_probes(Run& run, const Tuner& tuner, const States& sample) {
+States audit_probes(Fitting& run, const Tuner& tuner, const States& sample) {
   const bool frugal = run.search.brief || run.search.digest->fine || run.search.digest->thinned;
   const Index count = frugal ? 16 : 64;
   HostRandom random(run.runner.key(), Purpose::audit);
@@ -143,7 +143,7 @@ States audit_probes(Run& run, const Tuner& tuner, const States& sample) {
 }
 
 /// What the mixing rate allows, cut to the budget and to memory.
-Length choose_length(Run& run, const Tuning& tuning, double rate) {
+Length choose_length(Fitting& run, const Tuning& tuning, double rate) {
   Length length = plan_length(run.options, run.chains, run.ess, std::max(rate, 1e-6), run.draw_cost(tuning));
   const std::int64_t budget = run.budget(tuning);
   const std::int64_t left = std::max(budget - static_cast<std::int64_t>(run.population.step), budget / 4);
@@ -160,7 +160,7 @@ Length choose_length(Run& run, const Tuning& tuning, double rate) {
 
 }  // namespace
 
-Sampled sample_posterior(Run& run, BurnIn& burn_in, bool once, Fit& fit) {
+Sampled sample_posterior(Fitting& run, BurnIn& burn_in, bool once, Fit& fit) {
   Stopwatch watch;
   burn_in.go();
   const bool given = run.options.burn_in.has_value();

@@ -13,6 +13,6 @@ struct Sampled {
 };
 
 /// Fills in the fit's draws, diagnosis, run length, acceptance, audit and timings. With `once`, makes one attempt only.
-Sampled sample_posterior(Run& run, BurnIn& burn_in, bool once, Fit& fit);
+Sampled sample_posterior(Fitting& run, BurnIn& burn_in, bool once, Fit& fit);
 
 }  // namespace manychain

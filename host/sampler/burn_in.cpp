@@ -34,7 +34,7 @@ Pool pool_of(const Snapshots& snapshots, double floor) {
 
 }  // namespace
 
-std::int64_t Run::budget(const Tuning& tuning) const {
+std::int64_t Fitting::budget(const Tuning& tuning) const {
   const double scale = std::max(1.0, ess / (32.0 * static_cast<double>(chains)));
   const double work = search.brief ? 3e9 : 1e12;
   const double steps =
@@ -43,11 +43,11 @@ std::int64_t Run::budget(const Tuning& tuning) const {
       scale * std::clamp(steps, 2000.0, 2e8 / static_cast<double>(std::min<std::int64_t>(chains, 2048))));
 }
 
-double Run::draw_cost(const Tuning& tuning) const {
+double Fitting::draw_cost(const Tuning& tuning) const {
   return 400.0 * static_cast<double>(model.quantities.size()) / step_cost(ladder.target(), tuning);
 }
 
-BurnIn::BurnIn(Run& run)
+BurnIn::BurnIn(Fitting& run)
     : run_(run),
       random_(run.runner.key(), Purpose::starts),
       tuner_(run.model, run.modes, run.options, run.search.brief),

@@ -7,7 +7,7 @@
 namespace manychain {
 
 /// What the stages of one fit share.
-struct Run {
+struct Fitting {
   const Options& options;
   const Model& model;
   Runner& runner;
@@ -27,7 +27,7 @@ struct Run {
 class BurnIn {
  public:
   /// Puts the chains at their starts.
-  explicit BurnIn(Run& run);
+  explicit BurnIn(Fitting& run);
 
   /// Runs rounds until the chains are steady and forget quickly, or for exactly `Options::burn_in` steps. A further
   /// call goes on with longer rounds.
@@ -46,7 +46,7 @@ class BurnIn {
   void keep_trace(const Eigen::Ref<const Eigen::MatrixXd>& states, std::int64_t step);
   [[nodiscard]] std::int64_t steps_taken() const { return static_cast<std::int64_t>(run_.population.step); }
 
-  Run& run_;
+  Fitting& run_;
   HostRandom random_;
   Tuner tuner_;
   Mixing mixing_;

@@ -60,7 +60,7 @@ bool misses_mass(const Population& drawn, const States& sample) {
 
 }  // namespace
 
-Evidence estimate_evidence(Run& run, const Tuning& tuning, const States& sample, double inflation) {
+Evidence estimate_evidence(Fitting& run, const Tuning& tuning, const States& sample, double inflation) {
   const Target target = run.ladder.target();
   const double allowed = run.runner.work() * 1.5 + (run.search.brief ? 3e7 : 2e10);
   const Index fewest = std::min<Index>(sample.rows(), run.search.brief ? 512 : 4096);

@@ -15,6 +15,6 @@ struct Evidence {
 };
 
 /// `sample` holds draws of the posterior, `inflation` of which are worth one independent draw.
-Evidence estimate_evidence(Run& run, const Tuning& tuning, const States& sample, double inflation);
+Evidence estimate_evidence(Fitting& run, const Tuning& tuning, const States& sample, double inflation);
 
 }  // namespace manychain
