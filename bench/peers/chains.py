@@ -9,7 +9,8 @@ import numpy as np
 
 from peers.density import Density, Traced
 from peers.problem import Array
-from peers.protocol import Sample, timed
+from peers.protocol import timed
+from peers.sampling import Sample
 
 
 @dataclass

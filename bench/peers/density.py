@@ -1,6 +1,5 @@
 """A problem's log posterior in JAX, shared by every peer that takes a function. Constants are left out."""
 
-import os
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -18,8 +17,7 @@ FAR = 1e6  # stands for an open end, since infinity has no gradient
 
 
 def devices() -> list[Any]:
-    """One for each core, or else the first accelerator. Call before any other use of JAX."""
-    jax.config.update("jax_num_cpu_devices", len(os.sched_getaffinity(0)))
+    """One for each core, or else the first accelerator."""
     found: list[Any] = jax.local_devices()
     return found if found[0].platform == "cpu" else found[:1]
 

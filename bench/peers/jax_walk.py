@@ -14,7 +14,7 @@ import numpy as np
 from peers.chains import Compiled, compile_for, continuing, joined
 from peers.density import Density, Traced, devices
 from peers.problem import load
-from peers.protocol import Sample, parser_for, serve_sampler
+from peers.sampling import Sample, sampler_parser, serve_sampler
 
 DRAWS = 32  # in a stretch
 ROUNDS = 5  # of warm-up, a stretch each
@@ -81,7 +81,7 @@ def warm_up(stretch: Compiled, walk: Walk) -> tuple[Walk, float]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = sampler_parser(__doc__)
     parser.add_argument(
         "--chains", type=int, nargs="+", help="the fastest is taken; by default, some that suit the device"
     )

@@ -13,7 +13,7 @@ from numpyro.infer.hmc import hmc
 from peers.chains import compile_for, continuing, over_chains
 from peers.density import Density, Traced, Values, devices
 from peers.problem import load
-from peers.protocol import parser_for, serve_sampler
+from peers.sampling import sampler_parser, serve_sampler
 
 DRAWS = 100  # in a stretch
 
@@ -45,14 +45,14 @@ def nuts(density: Density, warmup: int) -> tuple[Callable[..., Any], Callable[..
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = sampler_parser(__doc__)
     parser.add_argument("--chains", type=int, help="by default, a number that suits the device")
-    parser.add_argument("--warmup", type=int, default=500, help=f"a multiple of {DRAWS}")
+    parser.add_argument("--warmup", type=int, default=300, help=f"a multiple of {DRAWS}")
     arguments = parser.parse_args()
     where = devices()
     problem = load(arguments.problem)
     density = Density(problem)
-    each = max((arguments.chains or (1 if where[0].platform == "cpu" else 8192)) // len(where), 1)
+    each = max((arguments.chains or (32 * len(where) if where[0].platform == "cpu" else 8192)) // len(where), 1)
 
     start, advance = nuts(density, arguments.warmup)
     first = jax.random.split(jax.random.PRNGKey(1), (len(where), each)), density.starts(len(where), each)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Columns = dict[str, Array]
 
-NAMES = "two-clusters, FAMILY:N:K, KIND:N:K (such as rounded:1000:2), groups:COUNT, or PATH/cases.json:NAME"
+NAMES = "two-clusters[:N], FAMILY:N:K, KIND:N:K (such as rounded:1000:2), groups:COUNT, or PATH/cases.json:NAME"
 
 
 @dataclass(frozen=True)
@@ -163,11 +163,11 @@ def observed_as(kind: str, n: int, k: int) -> Problem:
     return Problem(table, [arg for arg in base.args if arg not in ("--column", "y")] + more.split(), start)
 
 
-def two_clusters() -> Problem:
+def two_clusters(n: int = 300) -> Problem:
     """The two-cluster model of Bayesian Methods for Hackers, chapter 3, on data simulated near its posterior mean."""
     random = np.random.default_rng(1)
     truth = {"w": np.array([0.375, 0.625]), "mu": np.array([120.0, 200.0]), "sigma": np.array([30.0, 23.0])}
-    z = random.choice(2, 300, p=truth["w"])
+    z = random.choice(2, n, p=truth["w"])
     table = {"y": random.normal(truth["mu"][z], truth["sigma"][z])}
     return simulated(table, "normal", ["mu ~ normal([120, 190], 10)", "sigma ~ uniform(0, 100)"], truth)
 
@@ -205,8 +205,8 @@ KINDS = "columns equal-scale counts interval censored histogram rounded truncate
 def load(name: str) -> Problem:
     """The problem of one of `NAMES`. The same name gives the same data in every process."""
     match name.split(":"):
-        case ["two-clusters"]:
-            return two_clusters()
+        case ["two-clusters", *n]:
+            return two_clusters(*map(int, n))
         case ["groups", count]:
             return groups(int(count))
         case [path, case] if path.endswith(".json"):

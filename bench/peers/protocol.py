@@ -1,38 +1,22 @@
-"""What the peers share: their options, the choice of run length, and the line of JSON that each timing prints."""
+"""What every peer does: it takes a problem's name, and prints a line of JSON for each timing."""
 
 import argparse
 import json
-import math
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
-
-from peers.problem import NAMES, Columns, Problem
+from peers.problem import NAMES
 
 Result = dict[str, Any]
 T = TypeVar("T")
-MOST_DRAWS = 2_000_000  # over all chains; summarising more would take longer than drawing them
-
-
-@dataclass
-class Sample:
-    draws: Columns  # by parameter, [chain, draw, ...]
-    warmup_seconds: float
-    sampling_seconds: float
-    steps: int | None = None  # Metropolis steps, over all chains
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("problem", help=NAMES)
     parser.add_argument("--repeats", type=int, default=1, help="timings; 0 makes one for each line of standard input")
-    parser.add_argument("--seconds", type=float, default=1, help="about how long to sample in each timing")
-    parser.add_argument("--ess", type=float, default=math.inf, help="sample less if every parameter reaches this")
     return parser
 
 
@@ -45,49 +29,3 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 def serve(arguments: argparse.Namespace, measure: Callable[[], Result]) -> None:
     for _ in range(arguments.repeats) if arguments.repeats else sys.stdin:
         print(json.dumps(measure()), flush=True)
-
-
-def summarise(problem: Problem, draws: Columns) -> dict[str, dict[str, float]]:
-    """Each parameter's mean, sd, split R-hat and ESS, which is the usual one and not manychain's cautious one."""
-    if problem.options.relabel == "order":
-        order = np.argsort(draws["mu" if "mu" in draws else "rate"], axis=-1)
-        draws = {name: np.take_along_axis(x, order, -1) if x.ndim > 2 else x for name, x in draws.items()}
-    summaries = {}
-    for name, values in draws.items():
-        for index in np.ndindex(values.shape[2:]):
-            if name == "corr" and index[1] >= index[2]:
-                continue
-            x = np.ascontiguousarray(values[(..., *index)], float)
-            ess = float(effective_sample_size(x))
-            summaries[f"{name}[{','.join(map(str, index))}]" if index else name] = {
-                "mean": x.mean(),
-                "sd": x.std(),
-                "ess": ess if ess > 0 else x.size,  # antithetic chains can give a negative estimate
-                "rhat": float(split_gelman_rubin(x)),
-            }
-    return summaries
-
-
-def serve_sampler(
-    arguments: argparse.Namespace, problem: Problem, sample: Callable[[int], Sample], **facts: Any
-) -> None:
-    """Times `sample(length)`, whose number of draws is in proportion to `length`, after short runs have chosen that."""
-    length = 1
-
-    def measure() -> Result:
-        nonlocal length
-        while True:
-            run = sample(length)
-            parameters = summarise(problem, run.draws)
-            ess = min(summary["ess"] for summary in parameters.values())
-            chains, draws = run.draws["w"].shape[:2]
-            room = min(arguments.seconds / run.sampling_seconds, MOST_DRAWS / (chains * draws))
-            if ess >= arguments.ess or room < 1.5:
-                break
-            length = math.ceil(length * min(room, 1.2 * arguments.ess / ess))
-        rates = {"steps_per_second": run.steps / run.sampling_seconds} if run.steps else {}
-        rates["ess_per_second"] = ess / run.sampling_seconds
-        times = {"warmup_seconds": run.warmup_seconds, "sampling_seconds": run.sampling_seconds}
-        return {**facts, "chains": chains, "draws": draws, **times, "ess": ess, **rates, "parameters": parameters}
-
-    serve(arguments, measure)
