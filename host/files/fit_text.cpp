@@ -40,7 +40,8 @@ std::vector<TextRow> parameter_rows(const Diagnosis& diagnosis) {
 }
 
 std::vector<Fact> model_facts(const Fit& fit) {
-  std::string data = counted(fit.observations, "observation") + " of " + joined(fit.columns, ", ");
+  std::string data = fmt::format("{} in column{} {}", counted(fit.observations, "observation"),
+                                 fit.columns.size() == 1 ? "" : "s", joined(fit.columns, ", "));
   if (fit.rows_skipped > 0) data += "; " + counted(fit.rows_skipped, "row") + " skipped for a missing value";
   return {{"Data", data},
           {"Model", counted(fit.k, fit.family + " component") + (fit.equal_scale ? " of equal scale" : "") +

@@ -164,7 +164,7 @@ def test_bad_cell_is_named_and_nothing_is_written(cell: str, family: str, tmp_pa
 
 def test_missing_values_are_skipped_and_reported() -> None:
     text = output_of("fit", "-", *BRIEF, input=EXAMPLE.read_text() + "NA\nNaN\n")
-    assert "300 observations of minutes; 2 rows skipped" in text
+    assert "300 observations in column minutes; 2 rows skipped" in text
 
 
 def test_full_or_closed_standard_output_is_an_error() -> None:
