@@ -184,7 +184,9 @@ TEST(Variables, SharedScaleHasNoComponentAxis) {
 TEST_F(Files, SavedRunComesBackWhole) {
   const Texts names = {"w[0]",    "w[1]",        "mu[0,0]",     "mu[0,1]", "mu[1,0]",
                        "mu[1,1]", "corr[0,0,1]", "corr[1,0,1]", "beta"};
-  const Data data{{{"a/b", {1, 2}}, {"a b", {3, 4}}, {"row", {5, 6}}, {"", {7, unknown}}}, Column{"größe", {1, 3}}};
+  Data data;
+  data.columns = {{"a/b", {1, 2}}, {"a b", {3, 4}}, {"row", {5, 6}}, {"", {7, unknown}}};
+  data.counts = {"größe", {1, 3}};
   Options options;
   options.k_max = 4;
   options.priors = {"a", "b"};
@@ -226,7 +228,9 @@ TEST(SavedRun, FormatOneStillLoads) {
 TEST_F(Files, LoadRefusesWhatItCannotTrust) {
   const auto loading = [&] { load(folder); };
   EXPECT_TRUE(refuses(loading, "not a saved run"));
-  save(folder, made_up_fit({"mu[0]"}, 4, 4), {}, {{{"y", {1, 2}}}, {}});
+  Data data;
+  data.columns = {{"y", {1, 2}}};
+  save(folder, made_up_fit({"mu[0]"}, 4, 4), {}, data);
   edit_run_json("xxh3:", "xxh3:0");
   EXPECT_TRUE(refuses(loading, "not of the same run"));
   fs::resize_file(folder / "draws.nc", 1000);
