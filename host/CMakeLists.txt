@@ -2,8 +2,9 @@
 sources_under(io_sources table files report)
 sources_under(cli_sources cli)
 sources_under(python_sources python)
+sources_under(mpi_sources mpi)
 sources_under(sampling_sources ${CMAKE_CURRENT_SOURCE_DIR})
-list(REMOVE_ITEM sampling_sources ${io_sources} ${cli_sources} ${python_sources})
+list(REMOVE_ITEM sampling_sources ${io_sources} ${cli_sources} ${python_sources} ${mpi_sources})
 
 add_library(manychain_sampling STATIC ${sampling_sources} ${kernel_objects})
 target_compile_definitions(manychain_sampling PRIVATE MANYCHAIN_VERSION="${PROJECT_VERSION}")
@@ -29,6 +30,21 @@ set_source_files_properties(files/netcdf.cpp PROPERTIES
 add_executable(manychain ${cli_sources})
 set_target_properties(manychain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(manychain PRIVATE manychain_io CLI11::CLI11 fmt::fmt)
+
+# MPI is a module beside the command, which loads it only under a launcher: see files/ranks.cpp.
+option(MANYCHAIN_MPI "Build the MPI module, if MPI is installed" ON)
+if(MANYCHAIN_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(MANYCHAIN_MPI AND MPI_C_FOUND)
+  add_library(manychain_mpi MODULE ${mpi_sources})
+  target_compile_definitions(manychain_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(manychain_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(manychain_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_property(TARGET manychain APPEND PROPERTY BUILD_RPATH $ORIGIN)
+  set_property(TARGET manychain APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+  add_dependencies(manychain manychain_mpi)
+endif()
 
 # These only glue large header libraries to the project; optimising them costs build time and buys nothing.
 set_source_files_properties(cli/command_line.cpp files/config.cpp PROPERTIES COMPILE_OPTIONS -O0)

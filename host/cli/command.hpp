@@ -34,6 +34,9 @@ struct Command {
 };
 
 Command fit_command();
+Command batch_command();
+Command simulate_command();
+Command calibrate_command();
 Command diagnose_command();
 
 /// Parses the arguments, and runs the command that they name or prints the help.

@@ -43,6 +43,14 @@ Progress ProgressBar::callback() {
       [this](std::string_view stage, double done) { update(stage, std::isnan(done) ? 0 : std::clamp(done, 0., 1.)); };
 }
 
+void ProgressBar::print_above(std::string_view text) {
+  if (drawn_ && isatty(STDOUT_FILENO) != 0) {
+    std::fputs(clear_line, stderr);
+    next_drawing_ = Clock::now();
+  }
+  print(text);
+}
+
 void ProgressBar::update(std::string_view stage, double done) {
   const Clock::time_point now = Clock::now();
   // The share falls when a run finds that it needs more draws.

@@ -26,6 +26,8 @@ class ProgressBar {
 
   /// For `Options::progress`. Empty where there is no terminal.
   [[nodiscard]] Progress callback();
+  /// `print`, for results that come while the bar shows.
+  void print_above(std::string_view text);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -12,8 +12,7 @@ namespace {
 
 std::vector<Command> commands() {
   return {
-      fit_command(),
-      diagnose_command(),
+      fit_command(), batch_command(), simulate_command(), calibrate_command(), diagnose_command(),
   };
 }
 

@@ -1,10 +1,13 @@
 // Decides what may be replaced, and writes and opens run.json.
 #include "host/files/run_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "host/files/file.hpp"
 #include "host/files/staging.hpp"
@@ -54,13 +57,21 @@ std::vector<std::string> saved_files(const fs::path& folder) {
   }
 }
 
+/// A batch that is under way holds a lock on its journal.
+bool is_locked(const fs::path& path) {
+  if (!fs::is_regular_file(path) || access(path.c_str(), R_OK) != 0) return false;
+  return flock(File(path, O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 /// The files that saving would replace.
 std::vector<std::string> check(const RunFolder& folder, const fs::path& path) {
   const std::string& shown = folder.path.native();
   check_writable(folder.path, path);
   if (!fs::exists(path)) return {};
   std::vector<std::string> replaced = saved_files(path);
-  if (replaced.empty()) {
+  if (replaced.empty() && !folder.kept.empty()) {  // a kill came while the files were renamed one by one
+    for (const RunFile& file : folder.files) replaced.push_back(file.name);
+  } else if (replaced.empty()) {
     for (const fs::directory_entry& item : fs::directory_iterator(path)) {
       const fs::path& entry = item.path();
       if (entry.filename() == staging_name || entry.filename() == "lost+found") continue;
@@ -69,6 +80,10 @@ std::vector<std::string> check(const RunFolder& folder, const fs::path& path) {
     }
   } else if (!folder.force) {
     throw InputError(fmt::format("{} holds a saved run; add --force to replace it, or name another folder", shown));
+  }
+  for (const std::string& name : folder.kept) std::erase(replaced, name);
+  if (std::ranges::any_of(replaced, [&](const std::string& name) { return is_locked(path / name); })) {
+    throw InputError(fmt::format("another process is writing to {}; wait for it, or name another folder", shown));
   }
   for (const RunFile& file : folder.files) {
     if (is_present(path / file.name) && std::count(replaced.begin(), replaced.end(), file.name) == 0) {
@@ -82,6 +97,7 @@ std::vector<std::string> check(const RunFolder& folder, const fs::path& path) {
 std::string run_json_text(const RunFolder& folder) {
   std::vector<std::string> names = {run_json};
   for (const RunFile& file : folder.files) names.push_back(file.name);
+  names.insert(names.end(), folder.kept.begin(), folder.kept.end());
   std::string text;
   JsonWriter json(text);
   json.object([&] {

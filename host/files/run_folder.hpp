@@ -25,6 +25,7 @@ struct RunFolder {
   std::string command;                       ///< Such as "fit".
   std::function<void(JsonWriter&)> members;  ///< The command's own members of run.json.
   std::vector<RunFile> files;                ///< All but run.json.
+  std::vector<std::string> kept = {};  ///< Files of the run that lie there already, locked by this process, and stay.
 };
 
 /// A file whose whole text is made at once.

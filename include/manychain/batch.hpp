@@ -48,7 +48,7 @@ struct Marginal {
 };
 
 /// Which fit of a batch this is, and how it went.
-struct Outcome {
+struct BatchOutcome {
   std::size_t group = 0;         ///< Groups count from 0, in order of first appearance.
   std::vector<std::string> key;  ///< The group's level of each grouping.
   std::string scenario;
@@ -69,12 +69,12 @@ struct Contrast : Marginal {
 };
 
 /// A failed fit has its parameters' names, and no numbers.
-struct BatchFit : Fit, Outcome {
+struct BatchFit : Fit, BatchOutcome {
   std::vector<Contrast> contrasts;  ///< With groups that came earlier.
 };
 
 /// What an overview keeps of a fit.
-struct FitBrief : Outcome {
+struct FitBrief : BatchOutcome {
   int k = 0;
   std::int64_t observations = 0;
   std::vector<std::string> problems;  ///< Their kinds, advice included.

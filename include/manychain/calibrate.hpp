@@ -24,7 +24,7 @@ struct CalibrateOptions {
 struct ParameterCalibration {
   std::string name;
   double truth = unknown;        ///< Where the design fixes it.
-  double p_value = unknown;      ///< That the ranks are uniform, which is expected only of truths from the prior.
+  double p_value = unknown;      ///< That the ranks are uniform. Unknown under a fixed truth, where they need not be.
   double coverage_90 = unknown;  ///< The share of intervals from q5 to q95 that hold the truth.
   double coverage_se = unknown;
   double width_90 = unknown;  ///< Their mean width.

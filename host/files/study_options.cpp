@@ -1,0 +1,83 @@
+// The name, help and type of each study's own options.
+#include "host/files/study_options.hpp"
+
+#include <filesystem>
+
+#include "host/files/option_tables.hpp"
+
+namespace manychain {
+namespace {
+
+Settings shape_settings(std::optional<int>& columns, std::optional<std::int64_t>& trials) {
+  return {
+      setting("columns", "N", "Columns of values (default: as many as --truth has, or 1)", columns),
+      setting("trials", "N", "Trials in each row, for --family binomial", trials),
+  };
+}
+
+}  // namespace
+
+Settings settings_of(BatchOptions& how) {
+  return {
+      setting("contrast", "COLUMN", "Each parameter's difference between the levels of this --by column", how.contrast),
+      flag("keep-draws", "Also save every fit's draws, in draws.csv", how.keep_draws),
+  };
+}
+
+Settings settings_of(Design& design) {
+  return Settings{
+             setting("n", "N", "Rows in each group", design.n),
+             setting("truth", "VALUES",
+                     "Such as 'w=[0.4,0.6] mu=[120,200] sigma=[30,20]', which also sets -k (default: drawn from the "
+                     "prior for each group)",
+                     design.truth),
+         } +
+         shape_settings(design.columns, design.trials);
+}
+
+Settings settings_of(CalibrateOptions& how) {
+  return Settings{
+             setting("n", "N", "Rows in each replicate", how.n),
+             setting("truth", "VALUES", "Study coverage at these values, in place of drawing them from the prior",
+                     how.truth),
+             setting("replicates", "R", "Data sets for each -n and --truth (default 1000)", how.replicates),
+         } +
+         shape_settings(how.columns, how.trials);
+}
+
+Settings scenario_settings(Options& options) {
+  Settings settings = settings_of(options);
+  std::erase_if(settings, [](const Setting& setting) { return setting.name == "device" || setting.name == "threads"; });
+  return settings;
+}
+
+Scenario make_scenario(std::string name, const Options& base, const std::function<void(const Settings&)>& set) {
+  Scenario scenario{std::move(name), base};
+  Texts& priors = scenario.options.priors;
+  priors.clear();
+  set(scenario_settings(scenario.options));
+  priors.insert(priors.begin(), base.priors.begin(), base.priors.end());
+  return scenario;
+}
+
+std::vector<Scenario> read_scenarios(const Texts& paths, const Options& base) {
+  std::vector<Scenario> scenarios;
+  for (const std::string& path : paths) {
+    const auto read = [&path](const Settings& settings) { read_config(path, settings); };
+    scenarios.push_back(make_scenario(std::filesystem::path(path).stem(), base, read));
+  }
+  return scenarios;
+}
+
+std::string fingerprint_of(const Settings& settings, std::string_view prefix) {
+  std::string lines;
+  for (const Setting& setting : settings) {
+    lines.append(prefix).append(setting.name.size() == 1 ? "-" : "--").append(setting.name) += '\t';
+    JsonWriter json(lines);
+    setting.write(json);
+    lines += '\n';
+  }
+  return lines;
+}
+
+}  // namespace manychain
