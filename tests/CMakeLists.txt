@@ -29,3 +29,35 @@ if(MANYCHAIN_CUDA)
     endif()
   endforeach()
 endif()
+
+# Most of the kernels' tests run again in each narrower instruction set that this processor has.
+target_compile_definitions(test_kernels PRIVATE MANYCHAIN_ISA=baseline)
+foreach(isa avx2 avx512)
+  if(TARGET manychain_lanes_${isa})
+    add_library(pack_probe_${isa} OBJECT kernels/pack_probe.cpp)
+    target_compile_definitions(pack_probe_${isa} PRIVATE MANYCHAIN_ISA=${isa})
+    target_compile_options(pack_probe_${isa} PRIVATE $<TARGET_PROPERTY:manychain_lanes_${isa},COMPILE_OPTIONS>)
+    target_link_libraries(test_kernels PRIVATE pack_probe_${isa})
+  endif()
+endforeach()
+if(TARGET manychain_lanes_avx2)
+  foreach(isa baseline avx2)
+    add_test(NAME kernels_${isa} COMMAND test_kernels
+             --gtest_filter=*Primitives*:Likelihood.*:*/two:*/poisson)
+    set_tests_properties(kernels_${isa} PROPERTIES ENVIRONMENT MANYCHAIN_ISA=${isa}
+                                                   SKIP_REGULAR_EXPRESSION "this processor runs only")
+  endforeach()
+endif()
+
+# Valgrind lacks AVX-512, so it also shows whether the linker kept a wide copy of a shared function.
+find_program(VALGRIND valgrind)
+if(VALGRIND AND NOT MANYCHAIN_SANITIZE)
+  add_test(NAME valgrind COMMAND ${VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:test_fit> --gtest_filter=Fit.Small)
+endif()
+
+add_test(NAME reference COMMAND sh -c [[test -x "$0" || exit 77; exec "$0" "$@"]]
+                                ${PROJECT_SOURCE_DIR}/../shared/reference/check $<TARGET_FILE:manychain> --needs core)
+set_tests_properties(reference PROPERTIES SKIP_RETURN_CODE 77)
+
+add_executable(reference_sampler EXCLUDE_FROM_ALL hard_cases/reference_sampler.cpp)
+target_compile_options(reference_sampler PRIVATE -O3 -ffast-math -march=native)
