@@ -23,8 +23,12 @@ std::int64_t chains_for(const Options& options, const FitContext& context) {
   return options.chains.value_or(context.brief ? 32 : 2048);
 }
 
+/// Where the user fixes the draws, the default asks no more of them than they can give.
 double ess_for(const Options& options, const FitContext& context) {
-  return options.ess.value_or(context.brief ? 1000 : 10000);
+  const double usual = context.brief ? 1000 : 10000;
+  if (options.ess || !options.draws) return options.ess.value_or(usual);
+  const double kept = static_cast<double>(chains_for(options, context)) * static_cast<double>(*options.draws);
+  return options.thin ? 400 : std::clamp(kept / 4, 400.0, usual);
 }
 
 Fit describe(const Fitting& run, const Observations& data) {

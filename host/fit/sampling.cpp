@@ -110,6 +110,13 @@ bool only_too_short(const Fit& fit) {
                              [](const Problem& p) { return p.advice || p.kind == "rhat" || p.kind == "ess"; });
 }
 
+/// Whether the options leave a way to mend the verdict.
+bool worth_another(const Options& options, const Fit& fit, int attempts) {
+  if (fit.draws.draws < 4 || fit.draws.chains < 2 || (options.draws && attempts >= 4)) return false;
+  if (only_too_short(fit)) return !options.thin || !(options.draws || options.burn_in);
+  return !options.burn_in;
+}
+
 /// Appends draws while they alone can mend the verdict, and the number kept stays modest.
 void lengthen(Fitting& run, const Tuning& tuning, Attempt& attempt, Fit& fit) {
   const auto chains = static_cast<double>(run.chains);
@@ -166,7 +173,7 @@ Sampled sample_posterior(Fitting& run, BurnIn& burn_in, bool once, Fit& fit) {
   const bool given = run.options.burn_in.has_value();
   double rate = burn_in.mixing().rate > 0 ? burn_in.mixing().rate : 0.3 / run.model.dimension();
   std::int64_t rewound = 0;  // steps spent on attempts that were taken back
-  for (;;) {
+  for (int attempts = 1;; ++attempts) {
     fit.seconds.burn_in += watch.lap();
     const Tuning& tuning = burn_in.tuner().tuning();
     const Population start = given ? run.population : Population{};
@@ -183,10 +190,8 @@ Sampled sample_posterior(Fitting& run, BurnIn& burn_in, bool once, Fit& fit) {
     fit.seconds.diagnostics += watch.lap();
     const bool refined = misled && !once && run.ladder.refine(probes);
     const auto steps = static_cast<std::int64_t>(run.population.step);
-    const bool adjustable = !given || (!run.options.thin && only_too_short(fit));
     const bool affordable = 2 * steps + rewound < run.budget(tuning);
-    if (!refined && (fit.converged || misled || once || !adjustable || !affordable || fit.draws.draws < 4 ||
-                     run.chains < 2 || (run.options.draws && run.options.thin && only_too_short(fit)))) {
+    if (!refined && (fit.converged || misled || once || !affordable || !worth_another(run.options, fit, attempts))) {
       if (misled) {
         fit.converged = false;
         fit.problems.push_back(

@@ -143,6 +143,22 @@ double squared_distance(const Peak& peak, const State& state) {
   return peak.shape.factor.triangularView<Eigen::Lower>().solve(as_vector(state) - peak.shape.mean).squaredNorm();
 }
 
+/// The priors can move a light component far from where EM left it, and into another's way.
+void reconsider_key(const Search& search, Modes& modes) {
+  const Model& model = *search.target.model;
+  std::vector<Sketch> sketches;
+  std::vector<State> states;
+  for (const Peak& peak : modes.peaks) {
+    sketches.push_back(sketch(search.target, peak.state, peak.log_density));
+    sketches.back().log_mass = peak.log_mass;
+    states.push_back(peak.state);
+  }
+  std::vector<double> key = choose_key(model, sketches);
+  if (key == modes.key) return;
+  modes = {{}, std::move(key)};
+  add_modes(search, states, states.size(), modes);
+}
+
 }  // namespace
 
 std::size_t affordable_climbs(const Search& search) {
@@ -219,6 +235,7 @@ Modes find_modes(const Search& search) {
     for (State& state : states) state = draw_prior(model, random);
     add_modes(search, states, states.size(), modes);
   }
+  reconsider_key(search, modes);
   if (modes.peaks.empty()) {  // every climb ran into a spike
     Peak peak{sorted_state(model, modes.key, moment_estimate(search.target))};
     const Evaluation found = evaluate(search.target, states_from({&peak.state, 1}), 1);

@@ -40,6 +40,28 @@ struct Spread {
     variances = (parts.rowwise() - means.transpose()).square().colwise().mean() + 1e-24;
   }
 
+  /// How many standard deviations label a lies beyond label b, in the first column's location or spread.
+  [[nodiscard]] double z_score(const Model& model, int a, int b, double Parameter::*role) const {
+    double gap = 0;
+    double variance = 1e-300;
+    for (int slot = 0; slot < model.column_slots(); ++slot) {
+      const double coefficient = model.parameter(slot).*role;
+      const Index first = a * model.part_size() + 1 + slot;
+      const Index second = b * model.part_size() + 1 + slot;
+      gap += coefficient * (means[first] - means[second]);
+      variance += coefficient * coefficient * (variances[first] + variances[second]);
+    }
+    return gap / std::sqrt(variance);
+  }
+
+  /// Whether neighbouring locations lie so far apart that their order is the only sensible labelling.
+  [[nodiscard]] bool crisp(const Model& model) const {
+    for (int k = 0; k < model.components; ++k) {
+      if (model.previous[k] >= 0 && z_score(model, k, model.previous[k], &Parameter::location) < 6) return false;
+    }
+    return true;
+  }
+
   /// Lower is tighter: minus the mean log density of the draws under independent normals.
   [[nodiscard]] double looseness() const { return variances.log().sum() / 2; }
 };
@@ -69,18 +91,7 @@ void number(const Model& model, std::vector<int>& numbering, After after) {
 
 /// By mean location or, where two locations coincide and the scales do not, by scale.
 void number_by_location(const Model& model, const Spread& spread, std::vector<int>& numbering) {
-  const auto z_score = [&](int a, int b, double Parameter::*role) {
-    double gap = 0;
-    double variance = 1e-300;
-    for (int slot = 0; slot < model.column_slots(); ++slot) {
-      const double coefficient = model.parameter(slot).*role;
-      const Index first = a * model.part_size() + 1 + slot;
-      const Index second = b * model.part_size() + 1 + slot;
-      gap += coefficient * (spread.means[first] - spread.means[second]);
-      variance += coefficient * coefficient * (spread.variances[first] + spread.variances[second]);
-    }
-    return gap / std::sqrt(variance);
-  };
+  const auto z_score = [&](int a, int b, double Parameter::*role) { return spread.z_score(model, a, b, role); };
   number(model, numbering, [&](int a, int b) { return z_score(a, b, &Parameter::location) > 0; });
   number(model, numbering, [&](int a, int b) {
     return std::abs(z_score(a, b, &Parameter::location)) < 2.5 && z_score(a, b, &Parameter::spread) > 2.5;
@@ -119,11 +130,17 @@ Labelling learn_labelling(const Model& model, Relabel relabel, const States& sam
     bar = spread.looseness();
     best = std::move(labelling);
   };
+  if (plain.crisp(model)) return best;
   consider(by_location, plain);
-  if (!std::ranges::equal(chain_key, by_location.key)) {
-    Labelling as_sampled = by_location;
-    as_sampled.key.assign(chain_key.begin(), chain_key.end());
-    consider(as_sampled, Spread(model, as_sampled, sample));
+  std::vector<std::vector<double>> keys(2, std::vector<double>(model.part_size()));
+  keys[0][0] = 1;
+  for (int slot = 0; slot < model.slots; ++slot) keys[1][1 + slot] = model.parameter(slot).spread;
+  keys.emplace_back(chain_key.begin(), chain_key.end());
+  for (std::vector<double>& key : keys) {
+    if (key == by_location.key || as_vector(key).isZero()) continue;
+    Labelling other = by_location;
+    other.key = std::move(key);
+    consider(other, Spread(model, other, sample));
   }
   return best;
 }

@@ -35,12 +35,11 @@ Pool pool_of(const Snapshots& snapshots, double floor) {
 }  // namespace
 
 std::int64_t Fitting::budget(const Tuning& tuning) const {
-  const double scale = std::max(1.0, ess / (32.0 * static_cast<double>(chains)));
-  const double work = search.brief ? 3e9 : 1e12;
-  const double steps =
-      work / (step_cost(ladder.target(), tuning) * static_cast<double>(std::min<std::int64_t>(chains, 2048)));
-  return static_cast<std::int64_t>(
-      scale * std::clamp(steps, 2000.0, 2e8 / static_cast<double>(std::min<std::int64_t>(chains, 2048))));
+  const double counted = std::clamp(static_cast<double>(chains), 32.0, 2048.0);  // more chains take no fewer steps
+  const double steps = (search.brief ? 4e9 : 1e12) / (step_cost(ladder.target(), tuning) * counted);
+  const double usual_ess = search.brief ? 2000 : std::max(32 * counted, 20000.0);
+  const double more = options.draws ? 1 : std::max(1.0, ess / usual_ess);
+  return static_cast<std::int64_t>(more * std::clamp(steps, 2000.0, 5e6 / std::sqrt(counted)));
 }
 
 double Fitting::draw_cost(const Tuning& tuning) const {

@@ -74,7 +74,7 @@ bool Tuner::learn(const Target& target, const Pool& pool, const Acceptance& acce
         std::min<double>(8 + 4 * target.cost() / (0.08 * dimension * (dimension + 3) + 4), most_members);
     const double supported = static_cast<double>(pool.states.rows()) / (dimension * (dimension / 2 + 20));
     const double doubled = std::max(2.0 * static_cast<double>(members_.size()), brief_ ? 2.0 : 4.0);
-    if (enrich || jump_rate() < (brief_ ? 0.55 : 0.65)) {
+    if (jump_rate() < (enrich ? 0.8 : brief_ ? 0.55 : 0.65)) {
       how.wanted = static_cast<std::size_t>(std::min({doubled, supported, 0.7 * affordable}));
     }
     how.most = static_cast<std::size_t>(std::min(affordable, 4 + 3 * supported));

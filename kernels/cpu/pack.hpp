@@ -158,28 +158,33 @@ MC_INLINE Pack<S> floor(Pack<S> x) {
   return select(nearest > x, nearest - Pack<S>(1), nearest);
 }
 
-/// 2^x as `power_of_fraction(f)` 2^(x - f), where f lies between `least_fraction` and that plus 1. Without AVX-512, x
-/// must be below 127, and the result does not fall below the least normal number.
+/// 2^x is `scale_by_whole(2^f, x)`, where f = `fraction(x)` lies between `least_fraction` and that plus 1. Without
+/// AVX-512, x must be below 127 and pass through `exponent_in_range` first.
 #if defined(__AVX512F__)
 inline constexpr double least_fraction = 0;
-template <class S, class Power>
-MC_INLINE Pack<S> exp2_by(Pack<S> x, Power power_of_fraction) {
-  constexpr int round_down = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
-  if constexpr (sizeof(S) == 4) {
-    return _mm512_scalef_ps(power_of_fraction(Floats(_mm512_reduce_ps(x.v, round_down))).v, x.v);
-  } else {
-    return _mm512_scalef_pd(power_of_fraction(Doubles(_mm512_reduce_pd(x.v, round_down))).v, x.v);
-  }
+inline constexpr int round_down = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+template <class S>
+MC_INLINE Pack<S> exponent_in_range(Pack<S> x) {
+  return x;
 }
+MC_INLINE Floats fraction(Floats x) { return _mm512_reduce_ps(x.v, round_down); }
+MC_INLINE Doubles fraction(Doubles x) { return _mm512_reduce_pd(x.v, round_down); }
+MC_INLINE Floats scale_by_whole(Floats value, Floats x) { return _mm512_scalef_ps(value.v, x.v); }
+MC_INLINE Doubles scale_by_whole(Doubles value, Doubles x) { return _mm512_scalef_pd(value.v, x.v); }
 #else
 inline constexpr double least_fraction = -0.5;
-template <class S, class Power>
-MC_INLINE Pack<S> exp2_by(Pack<S> x, Power power_of_fraction) {
+template <class S>
+MC_INLINE Pack<S> exponent_in_range(Pack<S> x) {
+  return max(x, Pack<S>(2 - exponent_bias<S>));
+}
+template <class S>
+MC_INLINE Pack<S> fraction(Pack<S> x) {
+  return x - ((x + Pack<S>(rounder<S>)) - Pack<S>(rounder<S>));
+}
+template <class S>
+MC_INLINE Pack<S> scale_by_whole(Pack<S> value, Pack<S> x) {
   using Unsigned = Vector<std::make_unsigned_t<Integer<S>>>;
-  x = max(x, Pack<S>(2 - exponent_bias<S>));
-  const Pack<S> shifted = x + Pack<S>(rounder<S>);
-  const Pack<S> power = power_of_fraction(x - (shifted - Pack<S>(rounder<S>)));
-  return bits_as<Vector<S>>(bits_as<Unsigned>(power.v) + (bits_as<Unsigned>(shifted.v) << mantissa_bits<S>));
+  return bits_as<Vector<S>>(bits_as<Unsigned>(value.v) + (bits_as<Unsigned>(x.v + rounder<S>) << mantissa_bits<S>));
 }
 #endif
 

@@ -14,39 +14,43 @@ consteval double exp2_taylor_term(int degree) {
   return term;
 }
 
-/// `factor` 2^x, with a relative error of 2.6e-6 for floats: minimax of degree 4, whose errors change sign and so
-/// average out over rows.
+/// `factor` 2^f for a `fraction`, with a relative error of 2.6e-6 for floats: minimax of degree 4, whose errors change
+/// sign and so average out over rows.
+template <class S>
+MC_INLINE Pack<S> rough_power(Pack<S> f, double factor) {
+  const auto scaled = [&](auto... terms) MC_LAMBDA { return polynomial(f, (factor * terms)...); };
+  if constexpr (sizeof(S) == 8) {
+    f -= Pack<S>(least_fraction + 0.5);
+    return [&]<int... Degree>(std::integer_sequence<int, Degree...>) MC_LAMBDA {
+      return scaled(exp2_taylor_term(Degree)...);
+    }
+    (std::make_integer_sequence<int, 13>());
+  } else if constexpr (least_fraction == 0) {
+    return scaled(1.00000259, 0.693003834, 0.241442757, 0.0520114608, 0.0135341678);
+  } else {
+    return scaled(0.999999261, 0.693121815, 0.240247448, 0.0559178603, 0.00957010186);
+  }
+}
+
 template <class S>
 MC_INLINE Pack<S> exp2_rough(Pack<S> x, double factor) {
-  return exp2_by(x, [factor](Pack<S> f) MC_LAMBDA {
-    const auto scaled = [&](auto... terms) MC_LAMBDA { return polynomial(f, (factor * terms)...); };
-    if constexpr (sizeof(S) == 8) {
-      f -= Pack<S>(least_fraction + 0.5);
-      return [&]<int... Degree>(std::integer_sequence<int, Degree...>) MC_LAMBDA {
-        return scaled(exp2_taylor_term(Degree)...);
-      }
-      (std::make_integer_sequence<int, 13>());
-    } else if constexpr (least_fraction == 0) {
-      return scaled(1.00000259, 0.693003834, 0.241442757, 0.0520114608, 0.0135341678);
-    } else {
-      return scaled(0.999999261, 0.693121815, 0.240247448, 0.0559178603, 0.00957010186);
-    }
-  });
+  x = exponent_in_range(x);
+  return scale_by_whole(rough_power(fraction(x), factor), x);
 }
 
 /// To the precision of the type; for floats, minimax of degree 6.
 template <class S>
 MC_INLINE Pack<S> exp2_negative(Pack<S> x) {
+  x = exponent_in_range(x);
+  const Pack<S> f = fraction(x);
   if constexpr (sizeof(S) == 8) {
-    return exp2_rough(x, 1);
+    return scale_by_whole(rough_power(f, 1), x);
+  } else if constexpr (least_fraction == 0) {
+    return scale_by_whole(
+        polynomial(f, 1, 0.693146984, 0.240229836, 0.055483342, 0.00967884102, 0.00124396877, 0.000217022557), x);
   } else {
-    return exp2_by(x, [](Pack<S> f) MC_LAMBDA {
-      if constexpr (least_fraction == 0) {
-        return polynomial(f, 1, 0.693146984, 0.240229836, 0.055483342, 0.00967884102, 0.00124396877, 0.000217022557);
-      } else {
-        return polynomial(f, 1, 0.693147206, 0.240226469, 0.0555032878, 0.00961848896, 0.00133999312, 0.000153458122);
-      }
-    });
+    return scale_by_whole(
+        polynomial(f, 1, 0.693147206, 0.240226469, 0.0555032878, 0.00961848896, 0.00133999312, 0.000153458122), x);
   }
 }
 

@@ -35,32 +35,61 @@ MC_CALL Shortcut<S> two_normals(const Rows<S>& rows, Lanes<Pack<S>> constant) {
     quadratic[2] = -square(slope) - quadratic[2];
   }
   const Mask<S> holds = magnitude < T(sizeof(S) == 4 ? 1e5 : 1e9);
-  if (!any(holds)) return {T(infinity), holds};
+  if (!any(holds) || rows.count < block_rows) return {T(infinity), Mask<S>{}};
 
-  constexpr int ways = 4;
-  constexpr std::int64_t run = 120;  // each row multiplies the product by at most 2
+  // One row's arithmetic is a chain of some 35 cycles, too long for a processor's scheduler to overlap enough of them.
+  // So each turn of the loop does a different stage for each of four groups of rows.
+  constexpr int ways = register_bytes == 64 ? 4 : 2;
+  struct Stages {
+    T difference, gap, part, ratio, product;
+  } stages[ways];
+  T gaps[2] = {T(0), T(0)};
+  const auto difference_at = [&](S x) MC_LAMBDA { return (quadratic[2] * T(x) + quadratic[1]) * T(x) + quadratic[0]; };
+  const auto turn = [&](Stages& at, T& gap_sum) MC_LAMBDA {
+    at.product += at.product * at.ratio;
+    at.ratio = scale_by_whole(rough_power(at.part, 1), at.gap);
+    const T gap = -abs(at.difference);
+    gap_sum += gap;
+    at.gap = exponent_in_range(gap);
+    at.part = fraction(at.gap);
+  };
+  const S* x = rows.values.data;
+  const S* const end = x + rows.count / ways * ways;
+  MC_UNROLL
+  for (int way = 0; way < ways; ++way) stages[way] = {difference_at(*x++), T(-100), T(0), T(0), T(1)};
   T total = T(0.5) * closed;
-  T mantissa(1);
-  for (std::int64_t first = 0; first < rows.count; first += run) {
-    T gaps[ways] = {T(0), T(0), T(0), T(0)};
-    T products[ways] = {mantissa, T(1), T(1), T(1)};
-    const auto add = [&](S x, int way) MC_LAMBDA {
-      const T gap = -abs((quadratic[2] * T(x) + quadratic[1]) * T(x) + quadratic[0]);
-      gaps[way] += gap;
-      products[way] += products[way] * exp2_rough(gap, 1);
-    };
-    const S* x = rows.values.data + first;
-    const S* const end = x + (rows.count - first < run ? rows.count - first : run);
-    for (; end - x >= ways; x += ways) {
+  T product(1);
+  for (bool last = false; !last;) {
+    constexpr int run = 100;  // each row multiplies the product by at most 2
+    last = end - x <= run;
+    for (const S* const stop = last ? end : x + run; x < stop; x += ways) {
       MC_UNROLL
-      for (int way = 0; way < ways; ++way) add(x[way], way);
+      for (int way = 0; way < ways; ++way) {
+        turn(stages[way], gaps[way % 2]);
+        stages[way].difference = difference_at(x[way]);
+      }
     }
-    for (; x < end; ++x) add(*x, 0);
+    MC_UNROLL
+    for (Stages& at : stages) {
+      product *= at.product;
+      at.product = T(1);
+    }
     T exponent;
-    mantissa = split_exponent((products[0] * products[1]) * (products[2] * products[3]), exponent);
-    total += exponent - T(0.5) * ((gaps[0] + gaps[1]) + (gaps[2] + gaps[3]));
+    product = split_exponent(product, exponent);
+    total += exponent - T(0.5) * (gaps[0] + gaps[1]);
+    gaps[0] = gaps[1] = T(0);
   }
-  return {select(holds, total + log2_ordinary(mantissa), T(infinity)), holds};
+  MC_UNROLL
+  for (Stages& at : stages) {
+    turn(at, gaps[0]);
+    product *= (at.product + at.product * at.ratio) * (T(1) + scale_by_whole(rough_power(at.part, 1), at.gap));
+  }
+  for (; x < rows.values.data + rows.count; ++x) {
+    const T gap = -abs(difference_at(*x));
+    gaps[0] += gap;
+    product += product * exp2_rough(gap, 1);
+  }
+  return {select(holds, total - T(0.5) * gaps[0] + log2_ordinary(product), T(infinity)), holds};
 }
 
 /// Sums the densities themselves, times 2^36 and over a floor of 2^-62, so that the product of two rows neither

@@ -34,7 +34,7 @@ MC_CALL T nudge(Chain<T>& chain) {
   const Lanes<T> from = chain.held;
   const Lanes<T> to = chain.held + size;
   const T chosen = uniform_below(chain.random, job.mixture.components);
-  const T log_boldness = uniform(chain.random) * T(2.2) - T(0.9);
+  const T log_boldness = uniform(chain.random) * T(2) - T(0.5);
   gaussians(chain.random, size, chain.noise);
   take_part(job.mixture, chain.parts, chosen, from);
   copy(from, size, to);

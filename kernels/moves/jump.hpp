@@ -77,10 +77,11 @@ MC_CALL void draw_from_member(Chain<T>& chain, T member, Scalar<T> keep, T sprea
 template <class T>
 MC_CALL void jump(Chain<T>& chain) {
   const Proposal<Scalar<T>>& proposal = chain.job.tuning.proposal;
+  const T spread = sqrt(T(proposal.degrees) / chi_squared(chain.random, proposal.degrees));
   const T u = uniform(chain.random);
   T member(0);
-  for (int m = 0; m + 1 < proposal.size; ++m) member = select(u > T(proposal.cumulative[m]), T(m + 1), member);
-  draw_from_member(chain, member, 0, sqrt(T(proposal.degrees) / chi_squared(chain.random, proposal.degrees)));
+  for (int m = 0; m + 1 < proposal.size; ++m) member += select(u > T(proposal.cumulative[m]), T(1), T(0));
+  draw_from_member(chain, member, 0, spread);
 }
 
 /// A Crank-Nicolson step that keeps a normal with one member's mean and scale invariant, the member drawn by its share

@@ -82,6 +82,72 @@ MC_CALL T split(const Job<Scalar<T>>& job, Lanes<T> first, Lanes<T> second) {
   return log_jacobian;
 }
 
+/// Writes each component's affinity for `part`, the chosen one, to `chain.spare`, and returns their sum. It falls with
+/// the share of a merger's variance that would lie between the two, so it is high for overlapping and for light
+/// components.
+template <class T>
+MC_CALL T affinities(Chain<T>& chain, Lanes<T> part, T chosen) {
+  const auto& job = chain.job;
+  const int size = job.mixture.part_size();
+  T total(0);
+  for (int k = 0; k < job.mixture.components; ++k) {
+    const Lanes<T> other = chain.parts + k * size;
+    const T share = T(1) / (T(1) + exp(other[0] - part[0]));
+    T distance(0);
+    for (int i = 1; i < size; ++i) {
+      const auto& slot = job.tuning.slots[i - 1];
+      T variance(1);
+      if (slot.unit_power != 0) {
+        variance = share * exp(T(2) * log_unit(slot, part)) + (T(1) - share) * exp(T(2) * log_unit(slot, other));
+      }
+      distance += square(part[i] - other[i]) / variance;
+    }
+    distance *= share * (T(1) - share);
+    const T affinity = select(distance < T(100), T(1) / square(T(3) + distance), T(1e-4));
+    total += chain.spare[k] = select(chosen == T(k), T(0), affinity);
+  }
+  return total;
+}
+
+/// The log probability that `partner` was drawn for the chosen component; with `draw`, it is drawn first.
+template <class T>
+MC_CALL T log_partner_chance(Chain<T>& chain, Lanes<T> part, T chosen, T& partner, bool draw) {
+  const int components = chain.job.mixture.components;
+  const T total = affinities(chain, part, chosen);
+  T left = draw ? uniform(chain.random) * total : T(0);
+  T affinity(0);
+  for (int k = 0; k < components; ++k) {
+    if (draw) partner = select(left > T(0) && chain.spare[k] > T(0), T(k), partner);
+    left -= chain.spare[k];
+    affinity = select(partner == T(k), chain.spare[k], affinity);
+  }
+  return log(affinity / total);
+}
+
+/// Draws a pair and holds it as its merger and difference. Returns the terms of the Hastings correction that this
+/// gives.
+template <class T>
+MC_CALL T take_pair(Chain<T>& chain, T& i, T& j) {
+  const auto& job = chain.job;
+  const Lanes<T> second = chain.held + job.mixture.part_size();
+  j = i = uniform_below(chain.random, job.mixture.components);
+  take_part(job.mixture, chain.parts, i, chain.held);
+  const T log_chance = log_partner_chance(chain, chain.held, i, j, true);
+  take_part(job.mixture, chain.parts, j, second);
+  return -log_chance - merge(job, chain.held, second);
+}
+
+/// The reverse of `take_pair`, into the places i and j.
+template <class T>
+MC_CALL T put_pair(Chain<T>& chain, T i, T j) {
+  const auto& job = chain.job;
+  const Lanes<T> second = chain.held + job.mixture.part_size();
+  const T log_jacobian = split(job, chain.held, second);
+  put_part(job, chain.held, i, chain.parts);
+  put_part(job, second, j, chain.parts);
+  return log_jacobian + log_partner_chance(chain, chain.held, i, j, false);
+}
+
 /// Replaces a pair's difference by a fresh one, unless `fresh` is false, and returns its log density up to a constant.
 /// The log odds are logistic. The rest are Cauchy-like in their tails, so that pairs which lie apart can merge too, and
 /// narrower the more observations the pair holds.
@@ -95,7 +161,7 @@ MC_CALL T difference_log_density(Chain<T>& chain, Lanes<T> merger, Lanes<T> diff
   for (int i = 1; i < job.mixture.part_size(); ++i) {
     const auto& slot = job.tuning.slots[i - 1];
     if (!slot.movable) continue;
-    T log_scale = T(-0.17) * log_held;
+    T log_scale = T(-0.08) * log_held;
     if (slot.mean_power != 0) log_scale = T(-0.3) * log_held - T(0.5) * log_balance + log_unit(slot, merger);
     // z = x / sqrt(1 - x^2), for x uniform on (-1, 1), has density (1 + z^2)^-1.5 / 2.
     if (fresh) {
@@ -110,48 +176,33 @@ MC_CALL T difference_log_density(Chain<T>& chain, Lanes<T> merger, Lanes<T> diff
 /// Changes a pair's difference and keeps its merger: along the ridge on which overlapping components trade weight.
 template <class T>
 MC_CALL T trade(Chain<T>& chain) {
-  const auto& job = chain.job;
-  const int size = job.mixture.part_size();
-  const Lanes<T> first = chain.held;
-  const Lanes<T> second = chain.held + size;
-  const T i = uniform_below(chain.random, job.mixture.components);
-  const T j = another(chain.random, job.mixture.components, i);
-  take_part(job.mixture, chain.parts, i, first);
-  take_part(job.mixture, chain.parts, j, second);
-  T correction = -merge(job, first, second);
-  const T scale = exp(uniform(chain.random) * T(-3));
+  const int size = chain.job.mixture.part_size();
+  const Lanes<T> difference = chain.held + size;
+  T i;
+  T j;
+  const T correction = take_pair(chain, i, j);
+  const T scale = exp(uniform(chain.random) * T(-2.5));
   gaussians(chain.random, size, chain.noise);
-  second[0] += T(2.5) * scale * chain.noise[0];
-  for (int at = 1; at < size; ++at) second[at] += T(0.4) * scale * chain.noise[at];
-  correction += split(job, first, second);
-  put_part(job, first, i, chain.parts);
-  put_part(job, second, j, chain.parts);
-  return correction;
+  difference[0] += T(2.5) * scale * chain.noise[0];
+  for (int at = 1; at < size; ++at) difference[at] += T(0.4) * scale * chain.noise[at];
+  return correction + put_pair(chain, i, j);
 }
 
 /// Merges one pair and splits a component with the place that this frees: a third one, or the merger itself.
 template <class T>
 MC_CALL T split_merge(Chain<T>& chain) {
   const auto& job = chain.job;
-  const int size = job.mixture.part_size();
-  const int components = job.mixture.components;
-  const Lanes<T> first = chain.held;
-  const Lanes<T> second = chain.held + size;
-  const T i = uniform_below(chain.random, components);
-  const T j = another(chain.random, components, i);
-  take_part(job.mixture, chain.parts, i, first);
-  take_part(job.mixture, chain.parts, j, second);
-  T correction = -merge(job, first, second);
-  correction += difference_log_density(chain, first, second, false);
-  put_part(job, first, i, chain.parts);
-
-  const T l = another(chain.random, components, j);
-  take_part(job.mixture, chain.parts, l, first);
-  correction -= difference_log_density(chain, first, second, true);
-  correction += split(job, first, second);
-  put_part(job, first, l, chain.parts);
-  put_part(job, second, j, chain.parts);
-  return correction;
+  const Lanes<T> merger = chain.held;
+  const Lanes<T> difference = chain.held + job.mixture.part_size();
+  T i;
+  T j;
+  T correction = take_pair(chain, i, j);
+  correction += difference_log_density(chain, merger, difference, false);
+  put_part(job, merger, i, chain.parts);
+  const T l = another(chain.random, job.mixture.components, j);
+  take_part(job.mixture, chain.parts, l, merger);
+  correction -= difference_log_density(chain, merger, difference, true);
+  return correction + put_pair(chain, l, j);
 }
 
 /// Exchanges two components' labels, which matters where their priors differ.
