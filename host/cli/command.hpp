@@ -34,6 +34,9 @@ struct Command {
 };
 
 Command fit_command();
+Command predict_command();
+Command sensitivity_command();
+Command landscape_command();
 Command batch_command();
 Command simulate_command();
 Command calibrate_command();

@@ -23,14 +23,34 @@ Settings settings_of(Output& output) {
   };
 }
 
+std::optional<RunFolder> checked_folder(const Output& output, std::string command,
+                                        std::function<void(JsonWriter&)> members, std::vector<RunFile> files) {
+  if (!output.out) return std::nullopt;
+  RunFolder folder{*output.out, output.force, std::move(command), std::move(members), std::move(files)};
+  check_folder(folder);
+  return folder;
+}
+
+void write_invocation(JsonWriter& json, const std::string& command_line, std::vector<OptionGroup> groups) {
+  groups.pop_back();
+  Settings settings;
+  for (const OptionGroup& group : groups) settings = std::move(settings) + group.settings;
+  json.member("command_line", command_line);
+  write_settings(json.key("options"), settings);
+}
+
 void deliver(std::string_view results, const std::optional<RunFolder>& folder) {
+  deliver([results] { print(results); }, folder);
+}
+
+void deliver(const std::function<void()>& print_results, const std::optional<RunFolder>& folder) {
   try {
     if (folder) save_folder(*folder);
   } catch (const std::exception& error) {
-    print(results);
+    print_results();
     throw std::runtime_error(std::string("saving the run failed: ") + error.what());
   }
-  print(results);
+  print_results();
   if (folder) notify("saved the run in " + folder->path.string());
 }
 

@@ -25,7 +25,15 @@ struct Output {
 /// --json, --out and --force.
 Settings settings_of(Output& output);
 
+/// The folder of --out, if one is named, once it has passed `check_folder`.
+std::optional<RunFolder> checked_folder(const Output& output, std::string command,
+                                        std::function<void(JsonWriter&)> members, std::vector<RunFile> files);
+
+/// The members "command_line" and "options" of run.json. The last group, on the results, is left out.
+void write_invocation(JsonWriter& json, const std::string& command_line, std::vector<OptionGroup> groups);
+
 /// Saves the folder, if any, and prints the results. Neither is lost because the other fails.
 void deliver(std::string_view results, const std::optional<RunFolder>& folder);
+void deliver(const std::function<void()>& print_results, const std::optional<RunFolder>& folder);
 
 }  // namespace manychain

@@ -129,12 +129,7 @@ void read(const JsonView& json, T& item) {
 }
 
 void write_mode(JsonWriter& json, const Mode& mode, const Fit& fit) {
-  json.object([&] {
-    write_fields(json, mode);
-    json.key("parameters").object([&] {
-      for (std::size_t i = 0; i < mode.parameters.size(); ++i) json.member(fit.parameters[i].name, mode.parameters[i]);
-    });
-  });
+  json.object([&] { write_members(json, mode, fit); });
 }
 
 Mode read_mode(const JsonView& json, const Fit& fit) {
@@ -152,6 +147,18 @@ void write_members(JsonWriter& json, const Diagnosis& diagnosis) {
   json.key("parameters").object([&] {
     for (const Summary& parameter : diagnosis.parameters) write(json.key(parameter.name), parameter);
   });
+}
+
+void write_members(JsonWriter& json, const Mode& mode, const Fit& fit) {
+  write_fields(json, mode);
+  json.key("parameters").object([&] {
+    for (std::size_t i = 0; i < mode.parameters.size(); ++i) json.member(fit.parameters[i].name, mode.parameters[i]);
+  });
+}
+
+void write_verdict(JsonWriter& json, bool converged, const std::vector<Problem>& problems) {
+  json.member("converged", converged);
+  write(json.key("problems"), problems);
 }
 
 void write_members(JsonWriter& json, const Fit& fit) {

@@ -9,6 +9,8 @@ namespace manychain {
 /// These write members, not braces, so that the caller can add its own to the same object.
 void write_members(JsonWriter& json, const Diagnosis& diagnosis);
 void write_members(JsonWriter& json, const Fit& fit);
+void write_members(JsonWriter& json, const Mode& mode, const Fit& fit);
+void write_verdict(JsonWriter& json, bool converged, const std::vector<Problem>& problems);
 
 /// One object on one line, with its line ending, of anything that has a `write_members`.
 template <class Result>

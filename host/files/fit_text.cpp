@@ -73,24 +73,32 @@ std::vector<TextRow> mode_rows(const Fit& fit) {
   return rows;
 }
 
-namespace {
-
-std::string parameters_text(const Diagnosis& diagnosis) { return aligned(parameter_rows(diagnosis)); }
-
 std::string facts_text(const std::vector<Fact>& facts) {
   std::string text;
   for (const Fact& fact : facts) text += labelled(fact.label, fact.text);
   return text;
 }
 
-std::string model_text(const Fit& fit) {
-  std::string text = facts_text(model_facts(fit));
-  // A prior stays on one line, so that it can be pasted after --prior.
-  for (const std::string& prior : fit.priors) {
-    text += fmt::format("{:<10}{}\n", &prior == fit.priors.data() ? "Priors" : "", prior);
+/// A prior stays on one line, so that it can be pasted after --prior.
+std::string priors_text(const std::vector<std::string>& priors) {
+  std::string text;
+  for (const std::string& prior : priors) text += fmt::format("{:<10}{}\n", text.empty() ? "Priors" : "", prior);
+  return text;
+}
+
+std::string problems_text(const std::vector<Problem>& problems) {
+  std::string text;
+  for (const Problem& problem : problems) {
+    text += labelled(problem.advice ? "Advice" : "Problem", fmt::format("[{}] {}", problem.kind, problem.message));
   }
   return text;
 }
+
+namespace {
+
+std::string parameters_text(const Diagnosis& diagnosis) { return aligned(parameter_rows(diagnosis)); }
+
+std::string model_text(const Fit& fit) { return facts_text(model_facts(fit)) + priors_text(fit.priors); }
 
 std::string run_text(const Fit& fit) { return facts_text(run_facts(fit)); }
 
@@ -116,10 +124,7 @@ std::string comparison_text(const Fit& fit) {
 std::string verdict_text(const Diagnosis& diagnosis) {
   std::string text = diagnosis.converged ? "Converged: the chains agree, and the draws pass every check.\n"
                                          : "NOT CONVERGED: do not trust the numbers below.\n";
-  for (const Problem& problem : diagnosis.problems) {
-    text += labelled(problem.advice ? "Advice" : "Problem", fmt::format("[{}] {}", problem.kind, problem.message));
-  }
-  return text;
+  return text + problems_text(diagnosis.problems);
 }
 
 std::string summary_text(const Diagnosis& diagnosis) {

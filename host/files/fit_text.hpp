@@ -19,6 +19,11 @@ std::vector<Fact> run_facts(const Fit& fit);
 std::vector<TextRow> parameter_rows(const Diagnosis& diagnosis);
 std::vector<TextRow> mode_rows(const Fit& fit);  ///< Of the heaviest few.
 
+/// These lay out the lines of a summary's head, each under a label.
+std::string facts_text(const std::vector<Fact>& facts);
+std::string priors_text(const std::vector<std::string>& priors);
+std::string problems_text(const std::vector<Problem>& problems);
+
 /// One sentence on whether to trust the draws, then each problem.
 std::string verdict_text(const Diagnosis& diagnosis);
 

@@ -38,6 +38,16 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
   return text;
 }
 
+std::vector<std::string> split_at_commas(const std::vector<std::string>& lists) {
+  const std::string text = joined(lists, ",");
+  std::vector<std::string> items;
+  for (std::size_t end = 0, start = 0; (start = text.find_first_not_of(", ", end)) != std::string::npos;) {
+    end = text.find_first_of(", ", start);
+    items.push_back(text.substr(start, end - start));
+  }
+  return items;
+}
+
 std::string wrapped(std::string_view text, std::size_t width, std::size_t indent) {
   std::string out;
   for (std::size_t room = width; text.size() > room; room = width - indent) {

@@ -23,6 +23,9 @@ std::string to_resolution(double value, double spread);
 
 std::string joined(const std::vector<std::string>& items, std::string_view separator);
 
+/// The items of all the lists, which commas or spaces separate.
+std::vector<std::string> split_at_commas(const std::vector<std::string>& lists);
+
 /// Breaks at spaces into lines of at most `width`, each but the first opened by `indent` spaces.
 std::string wrapped(std::string_view text, std::size_t width, std::size_t indent = 0);
 

@@ -8,7 +8,7 @@
 
 #include "host/fit/advice.hpp"
 #include "host/fit/limits.hpp"
-#include "host/fit/sampling.hpp"
+#include "host/fit/workings.hpp"
 #include "host/sampler/evidence.hpp"
 #include "host/sampler/starts.hpp"
 #include "host/support/stopwatch.hpp"
@@ -60,21 +60,17 @@ void search_the_draws(Fitting& run, const Tuner& tuner, const States& sample) {
 }
 
 /// A mode's mass is the share of draws that are likeliest under its Laplace approximation.
-void report_modes(const Fitting& run, const Sampled& sampled, const RowSet& rows, Fit& fit) {
-  const Model& model = run.model;
-  const auto mode_of = [&](const Peak& peak, double mass) {
-    return Mode{mass, peak.height + rows.log_constant + model.log_prior_constant - log_units(model, true),
-                peak.log_likelihood + rows.log_constant,
-                state_at(reported(model, sampled.labelling, states_from({&peak.state, 1})), 0)};
-  };
+void report_modes(const Workings& workings, Fit& fit) {
+  const Fitting& run = workings.run;
+  const Sampled& sampled = workings.sampled;
   const std::vector<Member> members = run.modes.massive(kernels::lookup_size, 15);
   const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), members.size() > 4 ? 8192 : 32768));
   const std::vector<int> nearest = nearest_members(members, some);
   for (int m = 0; m < std::ssize(run.modes.peaks); ++m) {
     const Peak& peak = run.modes.peaks[m];
     const double mass = static_cast<double>(std::ranges::count(nearest, m)) / static_cast<double>(nearest.size());
-    if (&peak == run.modes.map()) fit.map = mode_of(peak, mass);
-    if (mass >= 1e-3) fit.modes.push_back(mode_of(peak, mass));
+    if (&peak == run.modes.map()) fit.map = workings.mode_of(peak, mass);
+    if (mass >= 1e-3) fit.modes.push_back(workings.mode_of(peak, mass));
   }
   std::ranges::stable_sort(fit.modes, std::greater(), &Mode::mass);
 }
@@ -108,6 +104,16 @@ void report_evidence(Fitting& run, const Tuning& tuning, const States& sample, c
 
 }  // namespace
 
+Mode Workings::mode_of(const Peak& peak, double mass) const {
+  return {mass, peak.height + rows.log_constant + run.model.log_prior_constant - log_units(run.model, true),
+          peak.log_likelihood + rows.log_constant,
+          state_at(reported(run.model, sampled.labelling, states_from({&peak.state, 1})), 0)};
+}
+
+double Workings::lp_constant() const {
+  return rows.log_constant + run.model.log_prior_constant - log_units(run.model, false);
+}
+
 Fitter::Fitter(const Data& data, const Options& options, const FitContext& context)
     : options_(options), context_(context) {
   Stopwatch watch;
@@ -132,9 +138,9 @@ Fitter::Fitter(const Data& data, const Options& options, const FitContext& conte
 
 Fitter::~Fitter() = default;
 
-Fit Fitter::fit(int components) {
+Fit Fitter::fit(int components, const std::function<void(const Workings&, const Fit&)>& afterward) {
   Stopwatch watch;
-  const Model& model = models_.at(components - options_.k);
+  const Model& model = this->model(components);
   runner_->begin(mix_key(mix_key(mix_key(0, options_.seed), context_.problem), components));
   runner_->report("modes", 0);
   Ladder ladder(data_, *digest_, model, options_, runner_->threads());
@@ -167,12 +173,14 @@ Fit Fitter::fit(int components) {
   fit.seconds.evidence = watch.lap();
 
   search_the_draws(run, burn_in.tuner(), sampled.sample);
-  report_modes(run, sampled, data_.rows, fit);
+  const Workings workings{run, sampled, burn_in.tuner().members(), data_.rows};
+  report_modes(workings, fit);
   report_warmup(model, burn_in, sampled.labelling, fit);
-  const double lp_constant = data_.rows.log_constant + model.log_prior_constant - log_units(model, false);
+  const double lp_constant = workings.lp_constant();
   for (double& lp : fit.sample_stats.values) lp += lp_constant;
   add_advice(run, sampled.sample, fit.problems);
   fit.seconds.diagnostics += watch.lap();
+  if (afterward) afterward(workings, fit);
   return fit;
 }
 

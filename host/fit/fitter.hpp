@@ -1,6 +1,7 @@
 // One data set, ready to be fitted at any K: what `fit` and the studies share.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "host/model/model.hpp"
@@ -11,6 +12,7 @@ namespace manychain {
 
 struct Digest;
 class Runner;
+struct Workings;
 
 /// What a study sets for each of its fits.
 struct FitContext {
@@ -27,8 +29,9 @@ class Fitter {
   Fitter(const Data& data, const Options& options, const FitContext& context = {});
   ~Fitter();
 
-  /// For a K within the options' range.
-  Fit fit(int components);
+  /// For a K within the options' range. `afterward` sees the finished fit while its workings still exist.
+  Fit fit(int components, const std::function<void(const Workings&, const Fit&)>& afterward = {});
+  [[nodiscard]] const Model& model(int components) const { return models_.at(components - options_.k); }
 
  private:
   const Options& options_;

@@ -134,7 +134,8 @@ Plan make_plan(Layout found, const TableRequest& request, const std::string& sou
   std::vector<NumberColumn> roles;
   for (const RoleRequest& role : request.roles) roles.push_back({use(role.name), role.allow_infinite});
   for (const std::string& name : request.columns) {
-    const std::size_t column = find_column(layout, name, source);
+    const bool lone = request.lone_column && !layout.has_header && used.size() == 1;
+    const std::size_t column = lone ? 0 : find_column(layout, name, source);
     if (used[column]) {
       throw InputError(fmt::format("{}: column {} is named twice; a column of values can have no second use", source,
                                    quote(layout.label(column))));

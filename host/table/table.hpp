@@ -34,6 +34,7 @@ struct TableRequest {
   std::vector<RoleRequest> roles;
   std::vector<std::string> groups;  ///< Columns to read as text.
   std::vector<std::string> where;   ///< "NAME=VALUE": a row must match one value for each name. 1 matches 1.0.
+  bool lone_column = false;         ///< A table of one column and no header has whatever column is asked for.
   bool keep_rows = false;           ///< Fill in `Table::rows`.
 
   std::string delimiter = "auto";       ///< --delimiter: auto, comma, semicolon, tab or space.

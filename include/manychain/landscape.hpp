@@ -11,7 +11,7 @@ namespace manychain {
 
 struct LandscapeOptions {
   /// Two of "NAME=LO:HI", first x and then y. "NAME=LO:HI:N" sets that axis's points, and "NAME" alone takes a range
-  /// that covers the posterior.
+  /// that covers the posterior. With none, two components' locations.
   std::vector<std::string> axes;
   int points = 101;  ///< On each axis, both ends included.
 };
@@ -50,12 +50,12 @@ struct Landscape {
   Others others = Others::none;
   std::vector<std::string> other_parameters;
   std::string method;      ///< Sentences for the reader on how the other parameters and the labels are handled.
-  double error = unknown;  ///< Estimated for the posterior, as a share of its peak.
+  double error = unknown;  ///< The larger of the two surfaces' estimated errors, as a share of the peak.
   bool converged = true;   ///< False if the posterior cannot be trusted to be the stated model's.
   std::vector<Problem> problems;
 };
 
 /// `data` may have columns of no rows. Throws `InputError` on bad input.
-Landscape landscape(const Data& data, const Options& options, const LandscapeOptions& how);
+Landscape landscape(const Data& data, const Options& options, const LandscapeOptions& how = {});
 
 }  // namespace manychain

@@ -1,0 +1,22 @@
+// A prediction as JSON, as text for people, and as CSV.
+#pragma once
+
+#include <functional>
+
+#include "host/files/json.hpp"
+#include "host/files/text.hpp"
+#include "host/table/table.hpp"
+#include "manychain/predict.hpp"
+
+namespace manychain {
+
+/// Without `points`, only the verdict and how the figures were found.
+void write_members(JsonWriter& json, const Prediction& prediction, bool points = true);
+std::string summary_text(const Prediction& prediction);
+
+/// Passes the CSV to `write` in pieces. Each row opens with the cells of `table`, if it has kept its rows, and else
+/// with the point's values.
+void write_predictions_csv(const Prediction& prediction, const Table& table, int threads,
+                           const std::function<void(std::string_view)>& write);
+
+}  // namespace manychain

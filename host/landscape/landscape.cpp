@@ -1,0 +1,285 @@
+// The prior and the posterior over two parameters: finds where the mass lies, drops what is independent of the two, and
+// integrates out the rest.
+#include "manychain/landscape.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/fit/advice.hpp"
+#include "host/fit/fitter.hpp"
+#include "host/fit/limits.hpp"
+#include "host/fit/workings.hpp"
+#include "host/landscape/marginal.hpp"
+#include "host/model/entries.hpp"
+#include "host/support/parallel.hpp"
+#include "manychain/error.hpp"
+
+namespace manychain {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::Index;
+
+/// The density on an edge of the support is its limit, judged from two points e^-depth inside.
+constexpr double near_depth = 20;
+constexpr double nearer_depth = 28;
+constexpr double error_limit = 0.1;
+
+/// The coordinates that the axes depend on: those with a mixed difference f(a+, b+) - f(a+, b) - f(a, b+) + f(a, b)
+/// other than 0 with an axis, or with another such coordinate.
+std::vector<Index> coupled_coordinates(const Slice& whole, const Member& shape) {
+  const Index dimension = whole.base.size();
+  States singles = whole.base.replicate(dimension + 1, 1);
+  for (Index i = 0; i < dimension; ++i) {
+    const auto [low, high] = whole.chart->bounds(i);
+    const double room = high - whole.base[i] < whole.base[i] - low ? low - whole.base[i] : high - whole.base[i];
+    singles(i, i) += std::copysign(std::min({shape.factor.row(i).norm(), std::abs(room) / 2, 1.0}), room);
+  }
+  const ArrayXd alone = whole.log_density(singles);
+  std::vector<Index> coupled = {0, 1};
+  for (std::size_t next = 0; next < coupled.size(); ++next) {
+    const Index a = coupled[next];
+    States pairs = singles;
+    pairs.col(a).setConstant(singles(a, a));
+    const ArrayXd mixed = whole.log_density(pairs) - alone - alone[a] + alone[dimension];
+    for (Index b = 0; b < dimension; ++b) {
+      const bool apart = std::abs(mixed[b]) < 1e-9 + 1e-13 * std::abs(alone[dimension]);
+      if (!apart && std::ranges::count(coupled, b) == 0) coupled.push_back(b);
+    }
+  }
+  return coupled;
+}
+
+/// Sets the slice's shapes from ellipsoids over whole states.
+void set_shapes(Slice& slice, std::span<const Member> members, bool mirrored) {
+  slice.shapes = slice.chart->shapes(members, mirrored);
+  for (Member& shape : slice.shapes) {
+    Member kept{shape.weight, Eigen::VectorXd(std::ssize(slice.free)), {}};
+    Eigen::MatrixXd rows(shape.factor.cols(), kept.mean.size());
+    for (Index i = 0; i < kept.mean.size(); ++i) {
+      kept.mean[i] = shape.mean[slice.free[i]];
+      rows.col(i) = shape.factor.row(slice.free[i]);
+    }
+    kept.factor = cholesky(gram(rows));
+    shape = std::move(kept);
+  }
+}
+
+/// Data couple all of a mixture's parameters, however little that shows at one mode.
+bool mixes(const Target& target) { return target.model->components > 1 && target.rows->size() > 0; }
+
+/// With the shapes of the modes.
+Slice slice_of(const Search& search, const Chart& chart, const Options& options) {
+  const std::vector<Member> modes = find_modes(search).massive(8, 25);
+  const Member top = chart.shapes(std::span(modes).first(1), false)[0];
+  Slice slice{.target = search.target,
+              .chart = &chart,
+              .base = top.mean,
+              .free = std::vector<Index>(top.mean.size()),
+              .threads = search.threads,
+              .progress = options.progress};
+  std::iota(slice.free.begin(), slice.free.end(), 0);
+  if (!mixes(search.target)) slice.free = coupled_coordinates(slice, top);
+  if (slice.others() <= 1) set_shapes(slice, modes, mixes(search.target));
+  if (slice.others() <= 1 || search.target.rows->size() > 0) return slice;
+
+  HostRandom random(search.key, Purpose::starts);
+  std::vector<State> draws(4096);
+  for (State& draw : draws) draw = draw_prior(*search.target.model, random);
+  set_shapes(slice, std::array{modes[0], moments_of(states_from(draws), 1)}, false);
+  return slice;
+}
+
+/// Takes the shapes from the ellipsoids that a fit's chains learn, and one more that covers all of its draws.
+void guide_by_a_fit(const Data& data, const Options& options, Slice& slice, Landscape& result) {
+  const Fit fit = Fitter(data, options).fit(options.k, [&](const Workings& workings, const Fit& /*fit*/) {
+    std::vector<Member> members(workings.members.begin(), workings.members.end());
+    std::ranges::stable_sort(members, std::greater(), &Member::weight);
+    members.resize(std::min(members.size(), 512 / slice.chart->mirrors().size()));
+    members.push_back(moments_of(workings.sampled.sample, members.empty() ? 1 : 0.1 * total_weight(members)));
+    set_shapes(slice, members, true);
+    slice.order = slice.chart->order_of_others(workings.run.modes.key);
+  });
+  result.converged = fit.converged;
+  result.problems = fit.problems;
+}
+
+/// Covers each shape of some weight, between round numbers.
+Range covering_range(const Slice& slice, std::span<const AxisRequest> axes, Index axis) {
+  const double heaviest = std::ranges::max(slice.shapes, {}, &Member::weight).weight;
+  Range covered{kernels::infinity, -kernels::infinity};
+  for (const Member& shape : slice.shapes) {
+    if (shape.weight < 1e-3 * heaviest) continue;
+    const double reach =
+        std::sqrt(12 + 2 * std::log(std::max(shape.weight / heaviest, 0.02))) * shape.factor.row(axis).norm();
+    covered = {std::min(covered.low, shape.mean[axis] - reach), std::max(covered.high, shape.mean[axis] + reach)};
+  }
+  const Range bounds = slice.chart->bounds(axis);
+  const Units units = slice.chart->units(axis);
+  const bool second_weight = axis == 1 && axes[0].slot == weight_slot && axes[1].slot == weight_slot;
+  const double low = second_weight ? 0 : units.value(std::max({covered.low, bounds.low}));
+  const double high = std::min(units.value(std::min(covered.high, bounds.high)), 1e150);
+  const double step = std::pow(10, std::floor(std::log10((high - low) / 3)));
+  return {step * std::floor(low / step + 1e-9), step * std::ceil(high / step - 1e-9)};
+}
+
+GridAxis grid_axis(const Slice& slice, std::span<const AxisRequest> axes, Index axis, int default_points) {
+  const auto [low, high] = axes[axis].range ? *axes[axis].range : covering_range(slice, axes, axis);
+  const int last = axes[axis].points.value_or(default_points) - 1;
+  GridAxis grid{axes[axis].quantity->name, {low}};
+  for (int i = 1; i < last; ++i) grid.values.push_back((low * (last - i) + high * i) / last);
+  grid.values.push_back(high);
+  return grid;
+}
+
+double trapezoid_weight(const GridAxis& axis, std::size_t i) {
+  return (axis.values[std::min(i + 1, axis.values.size() - 1)] - axis.values[std::max<std::size_t>(i, 1) - 1]) / 2;
+}
+
+/// Returns the error, as a share of the peak.
+double fill_surface(const Slice& slice, const GridAxis& x, const GridAxis& y, std::uint64_t key, Surface& surface) {
+  struct Cell {
+    std::size_t place;
+    Index site;
+    bool on_edge;  // the site before its own is then the one further inside
+  };
+  const std::size_t width = x.values.size();
+  surface.density.assign(width * y.values.size(), 0);
+  std::vector<Cell> cells;
+  std::vector<Chart::Placed> placed;
+  for (std::size_t at = 0; at < surface.density.size(); ++at) {
+    const std::array values = {x.values[at % width], y.values[at / width]};
+    Chart::Placed site = slice.chart->place(values, nearer_depth);
+    if (site.outside) continue;
+    if (site.on_edge) placed.push_back(slice.chart->place(values, near_depth));
+    cells.push_back({at, std::ssize(placed), site.on_edge});
+    placed.push_back(std::move(site));
+  }
+  Sites sites{States(std::ssize(placed), 2), ArrayXd(std::ssize(placed))};
+  for (Index i = 0; i < sites.coordinates.rows(); ++i) {
+    sites.coordinates.row(i) = placed[i].coordinates;
+    sites.log_jacobian[i] = placed[i].log_jacobian;
+  }
+
+  const SiteDensities marginal = slice.others() <= 1 ? by_quadrature(slice, sites) : by_sampling(slice, sites, key);
+  surface.mass_in_window = 0;
+  double peak = std::numeric_limits<double>::min();
+  double error = 0;
+  for (const auto& [place, site, on_edge] : cells) {
+    // Near an edge the density goes as the distance to some power.
+    const double power =
+        on_edge ? (marginal.log_density[site - 1] - marginal.log_density[site]) / (nearer_depth - near_depth) : 0;
+    const double density = power < -0.04 ? unknown : power > 0.04 ? 0 : std::exp(marginal.log_density[site]);
+    surface.density[place] = density;
+    if (std::isnan(density)) continue;
+    surface.mass_in_window += density * trapezoid_weight(x, place % width) * trapezoid_weight(y, place / width);
+    peak = std::max(peak, density);
+    error = std::max(error, density * marginal.error[site]);
+  }
+  return std::hypot(error / peak, marginal.shared_error);
+}
+
+void describe_method(const Slice& slice, std::span<const AxisRequest> axes, Landscape& result) {
+  const Model& model = *slice.target.model;
+  for (const Quantity& quantity : model.quantities) {
+    const bool fixed = quantity.part % model.part_size() == 0 &&
+                       std::ranges::count(axes, weight_slot, &AxisRequest::slot) == model.log_ratios;
+    if (quantity.known || fixed || std::ranges::count(axes, &quantity, &AxisRequest::quantity) > 0) continue;
+    result.other_parameters.push_back(quantity.name);
+  }
+  result.others = model.dimension() == 2 ? Others::none
+                  : slice.others() == 0  ? Others::independent
+                  : slice.others() == 1  ? Others::quadrature
+                                         : Others::sampled;
+  constexpr std::array<const char*, 4> methods = {
+      "The model has no other free parameter, so this is its whole density.",
+      "The other parameters are independent of these two, so they drop out exactly.",
+      "The other parameters are integrated out by quadrature at each point of the grid.",
+      "The other parameters are integrated out by importance sampling at each point of the grid."};
+  result.method = methods.at(static_cast<int>(result.others));
+  if (slice.chart->mirrors().size() > 1) {
+    result.method += " Components with the same priors can trade labels, so each mode appears under every labelling.";
+  }
+}
+
+void judge(const Slice& slice, Landscape& result) {
+  if (!(result.error < error_limit)) {
+    result.converged = false;
+    result.problems.push_back(
+        {"integration", fmt::format("The densities may be off by {:.0f}% of their peak. Use fewer points, fewer "
+                                    "components, or priors with lighter tails.",
+                                    100 * result.error)});
+  }
+  const Member top = std::ranges::max(slice.shapes, {}, &Member::weight);
+  for (const Index axis : {0, 1}) {
+    const GridAxis& grid = axis == 0 ? result.x : result.y;
+    const Units units = slice.chart->units(axis);
+    const double sd = top.factor.row(axis).norm();
+    const double width = units.value(top.mean[axis] + sd) - units.value(top.mean[axis] - sd);
+    if (grid.values[1] - grid.values[0] < width) continue;
+    result.problems.push_back(
+        {"coarse-grid",
+         fmt::format("The posterior of {0} is narrower than the grid's step, so the grid may miss "
+                     "its peak. Narrow the range, or let --axis '{0}' choose one.",
+                     grid.name),
+         true});
+    return;
+  }
+  if (result.posterior.mass_in_window > 0.1) return;
+  result.problems.push_back({"outside-window",
+                             fmt::format("Most of the posterior lies outside the grid. Move the ranges, or let --axis "
+                                         "'{}' --axis '{}' choose them.",
+                                         result.x.name, result.y.name),
+                             true});
+}
+
+}  // namespace
+
+Landscape landscape(const Data& data, const Options& options, const LandscapeOptions& how) {
+  check_options(options);
+  if (options.k_max.value_or(options.k) != options.k) throw InputError("a landscape is of one model: give a single -k");
+  if (how.points < 2 || how.points > most_axis_points) {
+    throw InputError(fmt::format("--points must lie between 2 and {}, not {}", most_axis_points, how.points));
+  }
+  const Observations seen = observe(data, options);
+  const Model model = make_model(*seen.family, seen.columns, options, options.k);
+  const std::vector<AxisRequest> axes = read_axes(model, how.axes);
+  if (model.dimension() < 2) throw InputError("a landscape needs two free parameters, and this model has fewer");
+  if (axes.size() != 2) throw InputError("give --axis twice, once for x and once for y, or not at all");
+  const Chart chart(model, axes);
+
+  Landscape result;
+  result.family = model.family->name;
+  result.k = model.components;
+  for (const ColumnFacts& column : seen.columns) result.columns.push_back(column.name);
+  result.priors = model.prior_text;
+  result.observations = seen.count;
+  result.rows_skipped = seen.skipped;
+
+  const int threads = thread_count(options.threads);
+  const std::uint64_t key = mix_key(0, options.seed);
+  const Digest stand_ins = digest(seen, threads);
+  const Ladder ladder(seen, stand_ins, model, options, threads);
+  Slice posterior = slice_of({ladder.reference(), &stand_ins, key, threads}, chart, options);
+  if (posterior.shapes.empty()) {
+    guide_by_a_fit(data, options, posterior, result);
+  } else if (const auto improper = find_impropriety(model)) {
+    throw InputError(improper->message);
+  }
+  RowSet no_rows;
+  no_rows.shape.features = seen.rows.shape.features;
+  const Digest no_stand_ins;
+  const Slice prior = slice_of({{&model, &no_rows}, &no_stand_ins, key, threads}, chart, options);
+
+  result.x = grid_axis(posterior, axes, 0, how.points);
+  result.y = grid_axis(posterior, axes, 1, how.points);
+  const double prior_error = fill_surface(prior, result.x, result.y, key, result.prior);
+  result.error = std::max(fill_surface(posterior, result.x, result.y, key, result.posterior), prior_error);
+  describe_method(posterior, axes, result);
+  judge(posterior, result);
+  return result;
+}
+
+}  // namespace manychain
