@@ -16,7 +16,8 @@ sources_under(diagnostics_sources diagnostics)
 set_source_files_properties(${diagnostics_sources} PROPERTIES COMPILE_OPTIONS
                             "-ftree-vectorize;-fopenmp-simd;-ffp-contract=off;-fno-trapping-math")
 
-add_library(manychain_io STATIC ${io_sources})
+include(report/assets.cmake)
+add_library(manychain_io STATIC ${io_sources} ${CMAKE_CURRENT_BINARY_DIR}/report/assets.cpp)
 target_include_directories(manychain_io SYSTEM
                            PRIVATE ${XXHASH_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(manychain_io PUBLIC manychain_sampling

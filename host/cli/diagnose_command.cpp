@@ -10,6 +10,7 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/fit_text.hpp"
 #include "host/files/read_draws.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -55,7 +56,8 @@ void check_superchains(std::size_t size, std::size_t chains) {
       fmt::format("--superchain-size {} does not divide {} chains into two or more equal superchains", size, chains));
 }
 
-RunFolder diagnosis_folder(Arguments& arguments, const Diagnosis& diagnosis, const std::string& command_line) {
+RunFolder diagnosis_folder(Arguments& arguments, const Diagnosis& diagnosis, const Draws& draws,
+                           const std::string& command_line) {
   const auto members = [&](JsonWriter& json) {
     write_members(json, diagnosis);
     json.member("command_line", command_line);
@@ -66,21 +68,27 @@ RunFolder diagnosis_folder(Arguments& arguments, const Diagnosis& diagnosis, con
     append_summary_rows(text, diagnosis);
     return text;
   };
-  return {*arguments.output.out, arguments.output.force, "diagnose", members, {text_file("summary.csv", summary)}};
+  const auto report = [&] { return report_html(diagnosis, draws, command_line); };
+  return {*arguments.output.out,
+          arguments.output.force,
+          "diagnose",
+          members,
+          {text_file("summary.csv", summary), text_file("report.html", report)}};
 }
 
 Exit run(Arguments& arguments, const std::string& command_line) {
   auto& [paths, ignored, options, output] = arguments;
   if (!(options.ess >= 0)) throw InputError("--ess must be 0 or more");
   if (options.threads < 0) throw InputError("--threads must be 0 or more");
+  DrawsInput input;
   Diagnosis diagnosis;
   std::optional<RunFolder> folder;
   if (output.out) {
-    folder = diagnosis_folder(arguments, diagnosis, command_line);
+    folder = diagnosis_folder(arguments, diagnosis, input.draws, command_line);
     check_folder(*folder);
   }
 
-  const DrawsInput input = read_draws(paths, options.threads);
+  input = read_draws(paths, options.threads);
   for (const std::string& notice : input.notices) notify(notice);
   check_superchains(options.superchain_size, input.draws.chains);
   options.known = mark_ignored(input.draws.names, ignored);

@@ -7,6 +7,7 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/landscape_files.hpp"
 #include "host/files/option_tables.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -51,7 +52,8 @@ Exit run(Arguments& arguments, const std::string& command_line) {
     write_invocation(json, command_line, option_groups(arguments));
   };
   const auto folder = checked_folder(arguments.output, "landscape", members,
-                                     {text_file("landscape.csv", [&] { return landscape_csv(result); })});
+                                     {text_file("landscape.csv", [&] { return landscape_csv(result); }),
+                                      text_file("report.html", [&] { return report_html(result, command_line); })});
 
   result = with_located_errors(input_of(arguments.source, arguments.options.threads), [&](const Data& data) {
     ProgressBar bar;

@@ -10,6 +10,7 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
 #include "host/files/predict_files.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -104,7 +105,8 @@ Exit run(Arguments& arguments, const std::string& command_line) {
   if (std::error_code absent; output.out && std::filesystem::equivalent(*output.out, arguments.run, absent)) {
     throw InputError("--out names the saved run itself, whose draws would be lost; name another folder");
   }
-  const auto folder = checked_folder(output, "predict", members, {{"predictions.csv", write_csv}});
+  const RunFile report = text_file("report.html", [&] { return report_html(result, saved, command_line); });
+  const auto folder = checked_folder(output, "predict", members, {{"predictions.csv", write_csv}, report});
 
   saved = load(arguments.run);
   if (from_table) {

@@ -7,6 +7,7 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
 #include "host/files/sensitivity_files.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -39,7 +40,8 @@ Exit run(Arguments& arguments, const std::string& command_line) {
   };
   const auto folder = checked_folder(arguments.output, "sensitivity", members,
                                      {text_file("summary.csv", [&] { return starts_csv(study); }),
-                                      text_file("chains.csv", [&] { return chains_csv(study); })});
+                                      text_file("chains.csv", [&] { return chains_csv(study); }),
+                                      text_file("report.html", [&] { return report_html(study, command_line); })});
 
   const Input input = read_and_notify(arguments.source, arguments.options.threads);
   study = with_located_errors(input, [&](const Data& data) {

@@ -9,6 +9,7 @@
 #include "host/files/study_options.hpp"
 #include "host/files/text.hpp"
 #include "manychain/error.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -152,7 +153,9 @@ void save_tables(const BatchRun& run, const BatchPlan& plan, const BatchSummary&
     description.write_members(json);
   };
   journal.sync();
-  save_folder({*run.out, true, "batch", members, tables_of(plan, journal), {journal_name}});
+  std::vector<RunFile> files = tables_of(plan, journal);
+  files.push_back(text_file("report.html", [&] { return report_html(summary, run.command_line); }));
+  save_folder({*run.out, true, "batch", members, files, {journal_name}});
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "host/files/study_options.hpp"
 #include "host/files/text.hpp"
 #include "host/table/csv_writer.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -109,7 +110,9 @@ RunFolder calibration_folder(const std::filesystem::path& path, bool force, cons
     json.member("command_line", command_line);
     write_settings(json.key("options"), settings_of(how) + settings_of(options));
   };
-  return {path, force, "calibrate", members, {text_file("summary.csv", [&results] { return summary_csv(results); })}};
+  const auto summary = [&results] { return summary_csv(results); };
+  const auto report = [&results, command_line] { return report_html(results, command_line); };
+  return {path, force, "calibrate", members, {text_file("summary.csv", summary), text_file("report.html", report)}};
 }
 
 }  // namespace manychain

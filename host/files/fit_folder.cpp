@@ -9,6 +9,7 @@
 #include "host/files/fit_csv.hpp"
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
+#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -60,6 +61,8 @@ RunFolder fit_folder(const fs::path& path, const SavedFit& saved, const SaveOpti
   std::vector<RunFile> files = {
       text_file("summary.csv", summary),
       {draws_nc, [&fit, &data](const fs::path& file) { write_draws_netcdf(file, fit, data); }},
+      text_file("report.html",
+                [saved] { return report_html(saved.fit, saved.options, saved.data, saved.command_line); }),
   };
   if (how.csv_draws) files.push_back({"draws.csv", [&fit](const fs::path& file) { write_draws_csv(file, fit.draws); }});
   return {path, how.force, "fit", [saved](JsonWriter& json) { write_run_members(json, saved); }, std::move(files)};

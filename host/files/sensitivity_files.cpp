@@ -41,6 +41,8 @@ void write_start(JsonWriter& json, const Start& start) {
   json.member("bias", start.bias);
 }
 
+}  // namespace
+
 std::vector<std::size_t> modes_to_show(const Sensitivity& study) {
   constexpr std::size_t most = 7;
   std::vector<std::size_t> places(study.modes.size());
@@ -54,8 +56,6 @@ std::vector<std::size_t> modes_to_show(const Sensitivity& study) {
   std::ranges::sort(places);
   return places;
 }
-
-}  // namespace
 
 void write_members(JsonWriter& json, const Sensitivity& study) {
   write_verdict(json, study.reference.converged, study.reference.problems);

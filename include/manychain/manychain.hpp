@@ -11,6 +11,7 @@
 #include "manychain/landscape.hpp"
 #include "manychain/options.hpp"
 #include "manychain/predict.hpp"
+#include "manychain/report.hpp"
 #include "manychain/run.hpp"
 #include "manychain/sensitivity.hpp"
 #include "manychain/simulate.hpp"
