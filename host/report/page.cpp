@@ -14,22 +14,20 @@ namespace {
 
 constexpr std::string_view priors_label = "Priors";
 
-/// For an element's content, where only these two characters have a meaning. Users' text never goes in an attribute.
-std::string escaped(std::string_view text) {
+std::string replaced(std::string_view text, std::string_view what, std::string_view with) {
   std::string out;
-  for (const char c : text) out += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string_view(&c, 1);
-  return out;
+  for (std::size_t at = text.find(what); at != std::string_view::npos; at = text.find(what)) {
+    out.append(text.substr(0, at)).append(with);
+    text.remove_prefix(at + what.size());
+  }
+  return out.append(text);
 }
 
+/// For an element's content, where only these two characters have a meaning. Users' text never goes in an attribute.
+std::string escaped(std::string_view text) { return replaced(replaced(text, "&", "&amp;"), "<", "&lt;"); }
+
 /// JSON has "<" only within strings, and without it nothing can end or alter the script element.
-std::string without_markup(std::string_view json) {
-  std::string out;
-  for (std::size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
-    out.append(json.substr(0, at)).append("\\u003c");
-    json.remove_prefix(at + 1);
-  }
-  return out.append(json);
-}
+std::string without_markup(std::string_view json) { return replaced(json, "<", "\\u003c"); }
 
 std::string problems_html(const std::vector<Problem>& problems) {
   std::string html;
@@ -40,10 +38,16 @@ std::string problems_html(const std::vector<Problem>& problems) {
   return html.empty() ? html : "<ul>\n" + html + "</ul>\n";
 }
 
-std::string fact_html(std::string_view label, std::string_view text, bool is_code) {
-  if (text.empty()) return {};
-  return fmt::format("<dt>{}</dt><dd>{}</dd>\n", escaped(label),
-                     is_code ? "<code>" + escaped(text) + "</code>" : escaped(text));
+std::string fact_html(std::string_view label, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", escaped(label), html);
+}
+
+std::string as_code(const std::string& html) { return html.empty() ? "" : "<code>" + html + "</code>"; }
+
+/// Each option is kept in one piece, where a browser would break the line after its hyphens.
+std::string command_html(std::string_view line) {
+  if (line.empty()) return {};
+  return as_code("<span>" + replaced(escaped(line), " --", "</span> <span>--") + "</span>");
 }
 
 }  // namespace
@@ -59,14 +63,18 @@ std::string page_html(const Page& page, const std::function<void(JsonWriter&)>& 
   JsonWriter json(data);
   json.object([&] { members(json); });
   std::string facts;
-  for (const Fact& fact : page.facts) facts += fact_html(fact.label, fact.text, fact.label == priors_label);
-  facts += fact_html("Command", page.command_line, true);
+  for (const Fact& fact : page.facts) {
+    facts += fact_html(fact.label, fact.label == priors_label ? as_code(escaped(fact.text)) : escaped(fact.text));
+  }
+  facts += fact_html("Command", command_html(page.command_line));
+  const std::size_t stop = std::min(page.verdict.find(". "), page.verdict.size() - 1) + 1;
   using fmt::arg;
   return fmt::format(fmt::runtime(assets.page), arg("kind", page.kind), arg("title", escaped(page.title)),
-                     arg("tone", page.good ? "good" : "bad"), arg("verdict", escaped(page.verdict)),
-                     arg("notes", problems_html(page.problems)), arg("facts", facts), arg("version", version()),
-                     arg("data", without_markup(data)), arg("style", assets.style), arg("scripts", assets.scripts),
-                     arg("d3", assets.d3), arg("licence", escaped(assets.d3_licence)));
+                     arg("tone", page.good ? "good" : "bad"), arg("headline", escaped(page.verdict.substr(0, stop))),
+                     arg("reasons", escaped(page.verdict.substr(stop))), arg("notes", problems_html(page.problems)),
+                     arg("facts", facts), arg("version", version()), arg("data", without_markup(data)),
+                     arg("style", assets.style), arg("scripts", assets.scripts), arg("d3", assets.d3),
+                     arg("licence", escaped(assets.d3_licence)));
 }
 
 Fact priors_fact(const std::vector<std::string>& priors) { return {std::string(priors_label), joined(priors, "\n")}; }

@@ -19,7 +19,8 @@ function block(id, title, caption) {
 
 /** The first row is the header. A column that holds words is aligned left. */
 function table(id, title, caption, rows) {
-  const wordy = rows[0].map((_, i) => rows.slice(1).some((row) => /[^-+<>.,%\deEkMGTB\s]/.test(row[i] || "")));
+  const isWord = (text = "") => !/^([-<>]?[\d.,]+(e[-+]\d+)?(%|[kMGT]?B?| sd)|-|never|)$/.test(text);
+  const wordy = rows[0].map((_, i) => rows.slice(1).some((row) => isWord(row[i])));
   const body = block(id, title, caption).append("div").attr("class", "rows").append("table");
   rows.forEach((row, place) => {
     const cell = body.append("tr").selectAll("td").data(row).join(place ? "td" : "th");

@@ -110,10 +110,10 @@ reports.predict = ({ mixture, points }) => {
   if (!mixture) return;
   heading("Where they lie");
   if (mixture.points) scatterFigure(mixture, points, "The new points, column against column");
-  const style = { stroke: ALARM, "stroke-width": 1.5 };
+  const style = { stroke: INK, "stroke-width": 1.5, "stroke-dasharray": points.count <= 12 ? "2 3" : null };
   const marksOf = (place) => {
     const values = (points.values[place] || []).filter(finite);
-    return values.length <= 12 ? values.map((value) => upright(value, style)) : rug(values, ALARM);
+    return points.count <= 12 ? values.map((value) => upright(value, style)) : rug(values);
   };
   const overlay = { key: { text: "new point", line: style }, marksOf };
   densityFigure(mixture, overlay);

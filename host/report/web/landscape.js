@@ -22,34 +22,54 @@ function contourMarks(xs, ys, shares) {
     }));
 }
 
-/** A surface seen from the corner where both axes are least, painted from the back. */
-function surfaceMarks({ x, y }, shares) {
-  const project = (u, v, height) => [0.56 * u - 0.44 * v, 0.2 * u + 0.26 * v + 0.55 * height];
-  const mesh = (axis) => [...new Set(evenEdges(0, axis.values.length - 1, 50).map(Math.round))];
-  const [lastX, lastY] = [x.values.length - 1, y.values.length - 1];
-  const share = ([i, j]) => shares[j * x.values.length + i];
-  const facet = (corners) => {
-    const style = { fill: heightColour(d3.mean(corners, share)), stroke: INK, "stroke-width": 0.2, "stroke-opacity": 0.6 };
-    return pathMark([], [], style, (pen, toX, toY) => {
-      corners.forEach((corner, place) => {
-        const [px, py] = project(corner[0] / lastX, corner[1] / lastY, share(corner));
-        pen[place ? "lineTo" : "moveTo"](toX(px), toY(py));
-      });
-      pen.closePath();
-    });
+/** A place in the unit cube on the page. The corner (0, 0) is nearest. */
+const project = (u, v, height) => [0.56 * u - 0.44 * v, 0.24 * u + 0.3 * v + 0.45 * height];
+
+function polygon(corners, style) {
+  return pathMark([], [], style, (pen, x, y) => {
+    corners.forEach(([px, py], place) => pen[place ? "lineTo" : "moveTo"](x(px), y(py)));
+    pen.closePath();
+  });
+}
+
+/** An axis along a front edge of the floor. `at` places a share of the way along it, and `side` is 1 or -1. */
+function floorAxis({ name, values }, at, side) {
+  const [near, far] = [values[0], values[values.length - 1]];
+  const style = { fill: MUTED, "text-anchor": side > 0 ? "start" : "end" };
+  const tick = ([value, text]) => {
+    const point = at((value - near) / (far - near));
+    return [dots([point[0]], [point[1]], MUTED, 3), label(...point, text, { ...style, dx: 4 * side, dy: 13, "font-size": 11 })];
   };
-  const backToFront = (axis) => d3.pairs(mesh(axis)).reverse();
-  const facets = d3.cross(backToFront(y), backToFront(x), ([j, up], [i, on]) => facet([[i, j], [on, j], [on, up], [i, up]]));
-  const edge = (axis, at, side) => {
-    const domain = d3.extent(axis.values);
-    const style = { fill: MUTED, "text-anchor": side > 0 ? "start" : "end" };
-    const tick = ([value, text]) => {
-      const point = at((value - domain[0]) / (domain[1] - domain[0]));
-      return [dots([point[0]], [point[1]], MUTED, 3), label(...point, text, { ...style, dx: 4 * side, dy: 13, "font-size": 11 })];
-    };
-    return [segments([[...at(0), ...at(1)]], { stroke: MUTED, "stroke-width": 1 }), ticksOf({}, domain, 260, false).map(tick), label(...at(0.55), axis.name, { ...style, dx: 18 * side, dy: 36 })];
+  return [ticksOf({}, d3.extent(values), 300, false).map(tick), label(...at(0.6), name, { ...style, dx: 18 * side, dy: 36 })];
+}
+
+/** A solid on the grid, painted from the back. An axis that is `turned` has its greatest value nearest. */
+function surfaceMarks(axes, turned, shares) {
+  const [x, y] = axes.map(({ name, values }, i) => ({ name, values: turned[i] ? [...values].reverse() : values }));
+  const last = axes.map((axis) => axis.values.length - 1);
+  const index = (place, axis) => (turned[axis] ? last[axis] - place : place);
+  const share = ([i, j]) => shares[index(j, 1) * x.values.length + index(i, 0)];
+  const top = (point) => project(point[0] / last[0], point[1] / last[1], share(point));
+  const [xs, ys] = last.map((end) => [...new Set(evenEdges(0, end, 50).map(Math.round))]);
+  const facet = ([j, up], [i, on]) => {
+    const corners = [[i, j], [on, j], [on, up], [i, up]];
+    return polygon(corners.map(top), { fill: heightColour(d3.mean(corners, share)), stroke: INK, "stroke-width": 0.15 });
   };
-  return [facets, edge(x, (u) => project(u, 0, 0), 1), edge(y, (v) => project(0, v, 0), -1)];
+  const wall = (rim, end, fill) => polygon([...rim.map(top), end, project(0, 0, 0)], { fill, stroke: MUTED, "stroke-width": 0.6 });
+  return [
+    d3.cross(d3.pairs(ys).reverse(), d3.pairs(xs).reverse(), facet),
+    wall(xs.map((i) => [i, 0]), project(1, 0, 0), "#eef1f4"),
+    wall(ys.map((j) => [0, j]), project(0, 1, 0), PALE),
+    floorAxis(x, (u) => project(u, 0, 0), 1),
+    floorAxis(y, (v) => project(0, v, 0), -1),
+  ];
+}
+
+/** For each axis, whether the surfaces are highest at its low end, which then belongs at the back. */
+function turnsFor({ x, y, prior, posterior }) {
+  const width = x.values.length;
+  const lean = (offset) => d3.sum([prior, posterior].map(relative), (shares) => d3.sum(shares, (share, i) => share * offset(i)) / shares.length);
+  return [lean((i) => (i % width) / (width - 1) - 0.5) < -1e-6, lean((i) => Math.floor(i / width) / (y.values.length - 1) - 0.5) < -1e-6];
 }
 
 reports.landscape = (landscape) => {
@@ -82,7 +102,7 @@ reports.landscape = (landscape) => {
       title,
       x: { hidden: true, domain: [-0.52, 0.64] },
       y: { hidden: true, domain: [-0.05, 1.02] },
-      marks: surfaceMarks(landscape, relative(surface)),
+      marks: surfaceMarks([x, y], turnsFor(landscape), relative(surface)),
     })),
   });
 };

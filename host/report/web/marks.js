@@ -92,8 +92,8 @@ const shade = (from, to, fill = "#eef1f4") =>
   pathMark([], [], { fill }, (pen, x, y) => pen.rect(x(from), 0, x(to) - x(from), d3.max(y.range())));
 
 /** Short ticks along the floor of the panel. */
-const rug = (xs, stroke) =>
-  pathMark([], [], { stroke, "stroke-opacity": 0.4 }, (pen, x, y) => {
+const rug = (xs) =>
+  pathMark([], [], { stroke: INK, "stroke-opacity": 0.4 }, (pen, x, y) => {
     for (const at of xs) {
       pen.moveTo(x(at), y.range()[0]);
       pen.lineTo(x(at), y.range()[0] - 7);

@@ -64,25 +64,27 @@ function sharesFigure({ starts, modes }) {
   });
 }
 
-/** Covers the modes and the central values of each set, so that a few wild starts do not shrink the rest. */
-function planeAxis({ plane, modes }, axis, sets) {
-  const central = (values) => [0.02, 0.98].map((share) => d3.quantile(values.filter(finite).sort(d3.ascending), share));
-  const ends = [...sets.flatMap(central), ...plane[axis].interval, ...modes.map((mode) => mode.at[axis])];
-  return { label: plane[axis].name, domain: domainOf({}, ends) };
+/** Covers the posterior, `also` and the central `values`, so that a few wild ones do not shrink the rest. */
+function planeAxis({ name, interval }, values, also) {
+  const sorted = values.filter(finite).sort(d3.ascending);
+  return { label: name, domain: domainOf({}, [d3.quantile(sorted, 0.02), d3.quantile(sorted, 0.98), ...interval, ...also]) };
 }
 
 const modeMarks = (modes) =>
-  modes.map(({ at: [x, y], place }) => [dots([x], [y], INK, 17), dots([x], [y], "#fff", 14), label(x, y, place, { dy: 4, stroke: null, "font-size": 11 })]);
+  modes.map(({ at: [x, y], place }) => {
+    const number = label(x, y, place, { dy: 4, stroke: null, "font-size": 11 });
+    return [dots([x], [y], INK, 17), dots([x], [y], "#fff", 14), { ...number, unclipped: false }];
+  });
 
-function mapFigure(study) {
-  const { starts, modes } = study;
+function mapFigure({ starts, modes, plane }) {
   const spread = starts.filter((start) => start.origins.some((values) => d3.deviation(values) > 0));
   const panelOf = ({ name, origins, end_mode: ends }) => {
-    // The rarest ends are drawn last, where they show.
+    // The rarest ends are drawn last and the commonest is paler, so that they show.
     const byEnd = sortedBy(groupsOf(d3.range(ends.length), (chain) => ends[chain]), ([, chains]) => -chains.length);
-    const dotsOf = ([end, chains]) =>
-      dots(...origins.map((values) => chains.map((chain) => values[chain])), endColour(modes, end), spread.length ? 4.5 : 24, 0.8);
-    return { title: name, x: planeAxis(study, 0, [origins[0]]), y: planeAxis(study, 1, [origins[1]]), marks: [byEnd.map(dotsOf), modeMarks(modes)] };
+    const dotsOf = ([end, chains], rank) =>
+      dots(...origins.map((values) => chains.map((chain) => values[chain])), endColour(modes, end), spread.length ? 4.5 : 24, rank ? 1 : 0.45);
+    const [x, y] = plane.map((axis, i) => planeAxis(axis, origins[i], modes.map((mode) => mode.at[i])));
+    return { title: name, x, y, marks: [byEnd.map(dotsOf), modeMarks(modes)] };
   };
   figure({
     id: "map",
@@ -95,11 +97,9 @@ function mapFigure(study) {
   });
 }
 
-function pathsFigure(study) {
-  const { starts, modes, threshold } = study;
-  const { axis, places } = stepAxis(study.checkpoints);
+function pathsFigure({ starts, modes, plane, threshold, checkpoints }) {
+  const { axis, places } = stepAxis(checkpoints);
   const styleOf = (path) => ({ stroke: endColour(modes, path.end_mode), "stroke-width": 1, "stroke-opacity": 0.8 });
-  const [x, y] = ["x", "y"].map((own, i) => planeAxis(study, i, starts.map((start) => start.paths.flatMap((path) => path[own]))));
   const heights = starts.flatMap((start) => start.paths.flatMap((path) => path.lp));
   const top = d3.max(heights);
   // The depth below the highest density spans many powers of ten.
@@ -109,8 +109,8 @@ function pathsFigure(study) {
   const depthAxis = { label: "log density below best", domain: [deepest, 0.1], ticks: depthTicks, format: (value) => compact(Math.round(10 ** -value - 1)) };
   const planePanel = ({ name, paths }) => ({
     title: name,
-    x,
-    y,
+    x: planeAxis(plane[0], paths.flatMap((path) => path.x), paths.map((path) => path.x[0])),
+    y: planeAxis(plane[1], paths.flatMap((path) => path.y), paths.map((path) => path.y[0])),
     marks: [paths.map((path) => [line(path.x, path.y, styleOf(path)), dots([path.x[0]], [path.y[0]], styleOf(path).stroke)]), modeMarks(modes)],
   });
   const timePanel = ({ paths }) => ({

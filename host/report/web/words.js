@@ -45,7 +45,7 @@ function tickFormat(step, largest) {
 const toResolution = (value, spread) => tickFormat((spread || Math.abs(value) || 1) / 100, Math.abs(value))(value);
 
 /** 2.5k, 40M, 1.2G; but 0.02, which "20m" would hide. */
-const compact = (value) => d3.format(Math.abs(value) >= 1 ? ".3~s" : Math.abs(value) >= 1e-4 ? ".3~f" : ".2~e")(value);
+const compact = (value) => d3.format(Math.abs(value) >= 1 ? ".3~s" : ".3~g")(value);
 
 /** The `count + 1` edges of equal bins. */
 const evenEdges = (from, to, count) => d3.range(count + 1).map((i) => from + ((to - from) * i) / count);
