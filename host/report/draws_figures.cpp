@@ -21,7 +21,6 @@ constexpr std::size_t rank_bins = 10;
 constexpr std::size_t most_rank_groups = 32;
 constexpr std::size_t most_traces = 8;
 constexpr std::size_t trace_points = 300;
-constexpr std::size_t most_lags = 50;
 
 struct Subject {
   const Diagnosis& diagnosis;
@@ -174,9 +173,7 @@ void write_figures(JsonWriter& json, const Subject& subject) {
       json.member("component", components[name]);
       json.member("interval", std::vector{summary.q5, summary.q50, summary.q95});
       json.member("rhat", summary.rhat);
-      std::vector<double> lags = summary.autocorrelation;
-      lags.resize(std::min(lags.size(), most_lags + 1));
-      json.member("autocorrelation", coarse(lags, 1));
+      json.member("autocorrelation", coarse(summary.autocorrelation, 1));
       write_histogram(json, subject, name, sorted);
       json.member("sample", coarse(picked(values, pair_places), spread));
       json.member("ranks", rank_counts(subject.draws, places, values, sorted));

@@ -20,7 +20,8 @@ function histogramsFigure(draws) {
     const floor = -0.07 * d3.max(heights);
     return {
       note: prior && `${percent(prior.mass)} of the prior lies here`,
-      alarm: prior && prior.mass < 0.001,
+      // Much data leave any prior little mass here, so only one that is also steep is at odds with them.
+      alarm: prior && prior.mass < 0.001 && !(d3.max(prior.heights) < 20 * d3.median(prior.heights)),
       x: { domain: range },
       y: { hidden: true, domain: [2 * floor, 1.08 * d3.max(heights)] },
       marks: [
