@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.programs import BENCH, Settings, manychain
 from harness.tables import Check, Failed, Table, Target, markdown
 from peers import CORES
-from suites import batch, ess, families, large, scaling, steps, studies
+from suites import batch, ess, families, large, python, scaling, steps, studies
 
 MAIN = {
     "steps": steps.run,
@@ -24,6 +24,7 @@ MAIN = {
     "studies": studies.run,
     "families": families.run,
     "scaling": scaling.run,
+    "python": python.run,
 }
 SUITES = MAIN
 PACKAGES = "blackjax cmdstanpy emcee jax numpy numpyro nutpie pymc scikit-learn"

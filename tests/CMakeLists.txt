@@ -61,3 +61,8 @@ set_tests_properties(reference PROPERTIES SKIP_RETURN_CODE 77)
 
 add_executable(reference_sampler EXCLUDE_FROM_ALL hard_cases/reference_sampler.cpp)
 target_compile_options(reference_sampler PRIVATE -O3 -ffast-math -march=native)
+
+# The Python tests hold this example's draws against the command's.
+add_executable(refit ${PROJECT_SOURCE_DIR}/examples/cpp/refit.cpp)
+set_target_properties(refit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(refit PRIVATE manychain::manychain)

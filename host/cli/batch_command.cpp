@@ -27,15 +27,6 @@ struct Arguments {
   bool resume = false;
 };
 
-/// Names match in any letter case, so the contrast takes the spelling of the table that its --by did.
-std::vector<Grouping> take_groupings(Table& table, const Texts& asked, std::optional<std::string>& contrast) {
-  std::vector<Grouping> by;
-  for (auto& [name, levels, codes] : table.groups) by.push_back({name, std::move(levels), std::move(codes)});
-  const auto same = std::ranges::find(asked, contrast);
-  if (same != asked.end()) contrast = by[same - asked.begin()].name;
-  return by;
-}
-
 std::optional<BatchSummary> fit_and_print(const Data& data, const BatchPlan& plan, BatchRun run, bool json,
                                           Ranks& ranks) {
   ProgressBar bar;

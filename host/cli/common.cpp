@@ -23,20 +23,16 @@ Settings settings_of(Output& output) {
   };
 }
 
-std::optional<RunFolder> checked_folder(const Output& output, std::string command,
-                                        std::function<void(JsonWriter&)> members, std::vector<RunFile> files) {
+std::optional<RunFolder> checked_folder(const Output& output, const std::string& command_line,
+                                        std::vector<OptionGroup> groups,
+                                        const std::function<RunFolder(const Invocation&)>& make) {
   if (!output.out) return std::nullopt;
-  RunFolder folder{*output.out, output.force, std::move(command), std::move(members), std::move(files)};
-  check_folder(folder);
-  return folder;
-}
-
-void write_invocation(JsonWriter& json, const std::string& command_line, std::vector<OptionGroup> groups) {
   groups.pop_back();
   Settings settings;
   for (const OptionGroup& group : groups) settings = std::move(settings) + group.settings;
-  json.member("command_line", command_line);
-  write_settings(json.key("options"), settings);
+  RunFolder folder = make({*output.out, output.force, command_line, std::move(settings)});
+  check_folder(folder);
+  return folder;
 }
 
 void deliver(std::string_view results, const std::optional<RunFolder>& folder) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "host/cli/command.hpp"
+#include "host/files/analysis_folders.hpp"
 #include "host/files/data_source.hpp"
 #include "host/files/run_folder.hpp"
 
@@ -25,12 +26,11 @@ struct Output {
 /// --json, --out and --force.
 Settings settings_of(Output& output);
 
-/// The folder of --out, if one is named, once it has passed `check_folder`.
-std::optional<RunFolder> checked_folder(const Output& output, std::string command,
-                                        std::function<void(JsonWriter&)> members, std::vector<RunFile> files);
-
-/// The members "command_line" and "options" of run.json. The last group, on the results, is left out.
-void write_invocation(JsonWriter& json, const std::string& command_line, std::vector<OptionGroup> groups);
+/// What `make` describes, if --out names a folder, once it has passed `check_folder`. The last group of options, on the
+/// results, is not recorded.
+std::optional<RunFolder> checked_folder(const Output& output, const std::string& command_line,
+                                        std::vector<OptionGroup> groups,
+                                        const std::function<RunFolder(const Invocation&)>& make);
 
 /// Saves the folder, if any, and prints the results. Neither is lost because the other fails.
 void deliver(std::string_view results, const std::optional<RunFolder>& folder);

@@ -7,7 +7,6 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/landscape_files.hpp"
 #include "host/files/option_tables.hpp"
-#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -47,13 +46,8 @@ Input input_of(const DataSource& source, int threads) {
 
 Exit run(Arguments& arguments, const std::string& command_line) {
   Landscape result;
-  const auto members = [&](JsonWriter& json) {
-    write_members(json, result, false);
-    write_invocation(json, command_line, option_groups(arguments));
-  };
-  const auto folder = checked_folder(arguments.output, "landscape", members,
-                                     {text_file("landscape.csv", [&] { return landscape_csv(result); }),
-                                      text_file("report.html", [&] { return report_html(result, command_line); })});
+  const auto folder = checked_folder(arguments.output, command_line, option_groups(arguments),
+                                     [&](const Invocation& call) { return landscape_folder(call, result); });
 
   result = with_located_errors(input_of(arguments.source, arguments.options.threads), [&](const Data& data) {
     ProgressBar bar;

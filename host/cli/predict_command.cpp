@@ -96,7 +96,6 @@ Exit run(Arguments& arguments, const std::string& command_line) {
   const auto members = [&](JsonWriter& json) {
     write_members(json, result, !from_table);
     json.member("run", arguments.run);
-    write_invocation(json, command_line, option_groups(arguments));
   };
   const auto write_csv = [&](const std::filesystem::path& path) {
     const File file = File::create(path);
@@ -106,7 +105,9 @@ Exit run(Arguments& arguments, const std::string& command_line) {
     throw InputError("--out names the saved run itself, whose draws would be lost; name another folder");
   }
   const RunFile report = text_file("report.html", [&] { return report_html(result, saved, command_line); });
-  const auto folder = checked_folder(output, "predict", members, {{"predictions.csv", write_csv}, report});
+  const auto folder = checked_folder(output, command_line, option_groups(arguments), [&](const Invocation& call) {
+    return folder_of(call, "predict", members, {{"predictions.csv", write_csv}, report});
+  });
 
   saved = load(arguments.run);
   if (from_table) {

@@ -7,7 +7,6 @@
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
 #include "host/files/sensitivity_files.hpp"
-#include "manychain/report.hpp"
 
 namespace manychain {
 namespace {
@@ -34,14 +33,8 @@ std::vector<OptionGroup> option_groups(Arguments& arguments) {
 
 Exit run(Arguments& arguments, const std::string& command_line) {
   Sensitivity study;
-  const auto members = [&](JsonWriter& json) {
-    write_members(json, study);
-    write_invocation(json, command_line, option_groups(arguments));
-  };
-  const auto folder = checked_folder(arguments.output, "sensitivity", members,
-                                     {text_file("summary.csv", [&] { return starts_csv(study); }),
-                                      text_file("chains.csv", [&] { return chains_csv(study); }),
-                                      text_file("report.html", [&] { return report_html(study, command_line); })});
+  const auto folder = checked_folder(arguments.output, command_line, option_groups(arguments),
+                                     [&](const Invocation& call) { return sensitivity_folder(call, study); });
 
   const Input input = read_and_notify(arguments.source, arguments.options.threads);
   study = with_located_errors(input, [&](const Data& data) {

@@ -28,11 +28,7 @@ struct Arguments {
 using Write = std::function<void(std::string_view)>;
 
 Settings design_settings(Arguments& arguments) {
-  return settings_of(arguments.design) +
-         Settings{
-             setting("groups", "G", "Data sets, numbered from 0 in the column 'group' (default 1)", arguments.groups),
-             setting("seed", "N", "The random seed (default 1)", arguments.options.seed),
-         };
+  return simulate_settings(arguments.design, arguments.groups, arguments.options);
 }
 
 void write_data(const Arguments& arguments, const Write& write) {

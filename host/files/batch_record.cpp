@@ -2,7 +2,6 @@
 #include "host/files/batch_record.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "host/files/fit_csv.hpp"
 #include "host/files/fit_json.hpp"
@@ -24,15 +23,6 @@ void packed(auto& side, Note& note) {
 void packed(auto& side, Record& record) { side(record.notes, record.json, record.summary, record.draws); }
 
 namespace {
-
-constexpr std::array<std::pair<std::string_view, double Contrast::*>, 6> differences = {{
-    {"mean", &Contrast::mean},
-    {"sd", &Contrast::sd},
-    {"q5", &Contrast::q5},
-    {"q50", &Contrast::q50},
-    {"q95", &Contrast::q95},
-    {"p_positive", &Contrast::p_positive},
-}};
 
 /// The groupings' names, then `rest`. A grouping that has the name of another column gets a prefix.
 std::string header(const BatchPlan& plan, const std::string& rest, bool with_contrasted = true) {

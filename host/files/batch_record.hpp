@@ -1,6 +1,7 @@
 // A batch's unit as JSON and CSV. Workers render it, so that the thread that writes only copies bytes.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,16 @@
 #include "host/files/json.hpp"
 
 namespace manychain {
+
+/// The numbers of a `Contrast`, under the names that JSON and CSV give them.
+inline constexpr std::array<std::pair<std::string_view, double Contrast::*>, 6> differences = {{
+    {"mean", &Contrast::mean},
+    {"sd", &Contrast::sd},
+    {"q5", &Contrast::q5},
+    {"q50", &Contrast::q50},
+    {"q95", &Contrast::q95},
+    {"p_positive", &Contrast::p_positive},
+}};
 
 /// What the journal keeps of a unit. A change here raises the journal's format.
 struct Record {

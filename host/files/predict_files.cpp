@@ -17,13 +17,6 @@
 namespace manychain {
 namespace {
 
-/// A figure of each point, or one for each point and component.
-struct Series {
-  std::string name;
-  std::vector<const std::vector<double>*> values;
-  bool by_component = true;
-};
-
 void add_bands(std::vector<Series>& all, const std::string& name, std::span<const Band> bands, bool by_component) {
   for (const auto& [suffix, part] :
        {std::pair("", &Band::mean), std::pair("_q5", &Band::q5), std::pair("_q95", &Band::q95)}) {
@@ -31,17 +24,6 @@ void add_bands(std::vector<Series>& all, const std::string& name, std::span<cons
     Series& series = all.emplace_back(Series{name + suffix, {}, by_component});
     for (const Band& band : bands) series.values.push_back(&(band.*part));
   }
-}
-
-/// Under the names that JSON and CSV give them.
-std::vector<Series> series_of(const Prediction& prediction) {
-  std::vector<Series> all;
-  add_bands(all, "density", {&prediction.density, 1}, false);
-  add_bands(all, "membership", prediction.membership, true);
-  all.push_back({"likeliest", {}});
-  for (const std::vector<double>& shares : prediction.likeliest) all.back().values.push_back(&shares);
-  add_bands(all, "component_density", prediction.component_density, true);
-  return all;
 }
 
 void write_point(JsonWriter& json, const Prediction& prediction, std::span<const Series> all, std::size_t row) {
@@ -89,6 +71,16 @@ void append_figure(std::string& out, double value) {
 }
 
 }  // namespace
+
+std::vector<Series> series_of(const Prediction& prediction) {
+  std::vector<Series> all;
+  add_bands(all, "density", {&prediction.density, 1}, false);
+  add_bands(all, "membership", prediction.membership, true);
+  all.push_back({"likeliest", {}});
+  for (const std::vector<double>& shares : prediction.likeliest) all.back().values.push_back(&shares);
+  add_bands(all, "component_density", prediction.component_density, true);
+  return all;
+}
 
 void write_members(JsonWriter& json, const Prediction& prediction, bool points) {
   write_verdict(json, prediction.converged, prediction.problems);

@@ -10,6 +10,16 @@
 
 namespace manychain {
 
+/// A figure of each point, or one for each point and component.
+struct Series {
+  std::string name;
+  std::vector<const std::vector<double>*> values;
+  bool by_component = true;
+};
+
+/// Under the names that JSON and CSV give them.
+std::vector<Series> series_of(const Prediction& prediction);
+
 /// Without `points`, only the verdict and how the figures were found.
 void write_members(JsonWriter& json, const Prediction& prediction, bool points = true);
 std::string summary_text(const Prediction& prediction);

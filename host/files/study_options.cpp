@@ -1,6 +1,7 @@
 // The name, help and type of each study's own options.
 #include "host/files/study_options.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "host/files/option_tables.hpp"
@@ -35,6 +36,14 @@ Settings settings_of(Design& design) {
          shape_settings(design.columns, design.trials);
 }
 
+Settings simulate_settings(Design& design, std::int64_t& groups, Options& options) {
+  return settings_of(design) +
+         Settings{
+             setting("groups", "G", "Data sets, numbered from 0 in the column 'group' (default 1)", groups),
+             setting("seed", "N", "The random seed (default 1)", options.seed),
+         };
+}
+
 Settings settings_of(CalibrateOptions& how) {
   return Settings{
              setting("n", "N", "Rows in each replicate", how.n),
@@ -67,6 +76,14 @@ std::vector<Scenario> read_scenarios(const Texts& paths, const Options& base) {
     scenarios.push_back(make_scenario(std::filesystem::path(path).stem(), base, read));
   }
   return scenarios;
+}
+
+std::vector<Grouping> take_groupings(Table& table, const Texts& asked, std::optional<std::string>& contrast) {
+  std::vector<Grouping> by;
+  for (auto& [name, levels, codes] : table.groups) by.push_back({name, std::move(levels), std::move(codes)});
+  const auto same = std::ranges::find(asked, contrast);
+  if (same != asked.end()) contrast = by[same - asked.begin()].name;
+  return by;
 }
 
 std::string fingerprint_of(const Settings& settings, std::string_view prefix) {

@@ -1,6 +1,4 @@
 # Writes report/assets.cpp in the build folder: the page, its style and scripts, and D3 with its licence.
-find_file(D3_SCRIPT d3.min.js PATHS /usr/share /usr/local/lib /usr/lib
-          PATH_SUFFIXES nodejs/d3/dist node_modules/d3/dist REQUIRED DOC "D3 5.16, from Debian's node-d3 or from npm")
 cmake_path(GET D3_SCRIPT PARENT_PATH d3_folder)
 find_file(D3_LICENCE NAMES LICENSE copyright HINTS ${d3_folder}/.. /usr/share/doc/node-d3 NO_DEFAULT_PATH REQUIRED)
 
