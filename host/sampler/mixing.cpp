@@ -87,7 +87,7 @@ Length plan_length(const Options& options, std::int64_t chains, double ess, doub
   };
   Length best;
   double least = kernels::infinity;
-  for (auto thin = static_cast<double>(options.thin.value_or(1)); thin < 1e9; thin = std::ceil(1.1 * thin)) {
+  for (auto thin = static_cast<double>(options.thin.value_or(1)); thin <= 1e9; thin = std::ceil(1.1 * thin)) {
     const double needed = draws_needed(thin);
     const double draws = options.draws ? static_cast<double>(*options.draws) : 2 * std::ceil(needed / 2);
     if (const double cost = draws * (thin + draw_cost); cost < least || options.draws) {
