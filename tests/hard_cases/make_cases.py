@@ -4,6 +4,8 @@
     python tests/hard_cases/make_cases.py build/tests/reference_sampler FOLDER
 
 FOLDER gets the data and a cases.json, with each case's arguments to `fit` and its means, sds and log evidence.
+All of them take some eight minutes of one core. Where the printed mcse is above 0.03 sd, the slow sampler has mixed
+poorly, and it needs more --effort before a disagreement means anything.
 """
 
 import argparse
@@ -124,6 +126,7 @@ def counts(seed: int, *clusters: tuple[int, float]) -> list[float]:
 
 def simulated_cases() -> list[Case]:
     half = [prior("mu", "normal", 0, 10), prior("sigma", "half_normal", 5)]
+    broad = [prior("mu", "normal", 0, 30), half[1]]
     conjugate = [prior("mu", "normal", 0, 10), prior("sigma2", "inv_gamma", 3, 2)]
     narrow = [prior("mu", "normal", 0, 5), prior("sigma", "gamma", 0.5, 0.4)]
     heavy = [prior("mu", "student_t", 7, 0, 5), prior("sigma", "student_t", 7, 0, 2)]
@@ -153,6 +156,7 @@ def simulated_cases() -> list[Case]:
         Case("spike", [normals(15, (200, 0, 3), (14, 1, 0.02))], 2, narrow),
         Case("faint_spike", [normals(16, (200, 0, 3), (6, 1, 0.01))], 2, narrow),
         Case("two_spikes_k2", [normals(17, (150, 0, 3), (12, -1, 0.03), (12, 2, 0.03))], 2, narrow),
+        Case("small_spike", [normals(4, (500, 0, 1), (7, 0.4, 1e-4), digits=12)], 2, half, effort=3),
         Case("spike_k3", [normals(18, (100, -3, 1), (100, 3, 1.5), (8, 2, 0.01))], 3, narrow),
         Case("rounded_k2", rounded, 2, [half[0], prior("sigma2", "inv_gamma", 1, 0.01)], effort=3),
         Case("rounded_k3", rounded, 3, [half[0], prior("sigma2", "inv_gamma", 2, 0.02)]),
@@ -162,6 +166,7 @@ def simulated_cases() -> list[Case]:
         Case("five_as_k3", five, 3, half),
         Case("five_as_k4", five, 4, half),
         Case("five_as_k4_equal", five, 4, half, equal_scale=True),
+        Case("seven_as_k4", [normals(6, *((40, 8 * i - 24, 1) for i in range(7)))], 4, broad, effort=3),
         Case("four_as_k6", four, 6, conjugate),
         Case("five_as_k8", five, 8, half),
         Case("sparse_k5", three, 5, conjugate, alpha=0.1),
@@ -178,7 +183,7 @@ def simulated_cases() -> list[Case]:
         Case("zeros_k4_small_shape", zeros, 4, [prior("rate", "gamma", 0.2, 0.05)], alpha=0.5),
         Case("large_counts_k3", [counts(22, (50, 400), (40, 450), (3, 900))], 3, [prior("rate", "exponential", 0.002)]),
         Case("corners_k2", corners, 2, half),
-        Case("corners_k3", corners, 3, half),
+        Case("corners_k3", corners, 3, half, effort=4),
         Case("crossed_k4", crossed, 4, half),
         *(Case(f"richardson_green_k{k}", skewed, k) for k in (2, 3, 4, 6, 8)),
     ]
