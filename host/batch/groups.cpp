@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::array role_columns = {&Data::counts,    &Data::lower, &Data::upper,
                                      &Data::bin_upper, &Data::error, &Data::trials};
-static_assert(sizeof(Data) == sizeof(Data::columns) + role_columns.size() * sizeof(Data::counts),
+static_assert(sizeof(Data) == sizeof(std::vector<Column>) + role_columns.size() * sizeof(Data::counts),
               "a group must get every member of Data");
 
 void check_lengths(const Data& data) {

@@ -92,12 +92,7 @@ Command batch_command() {
                   {"Sampler (by default 32 chains, to an --ess of 1000)", sampler_settings(arguments->options)},
                   {"Machine", machine_settings(arguments->options)},
                   {"Results", settings_of(arguments->output) + Settings{resume}}},
-      .run =
-          [arguments](const std::string& command_line) {
-            Exit exit = Exit::done;
-            Ranks::join([&](Ranks& ranks) { exit = run(*arguments, command_line, ranks); });
-            return exit;
-          },
+      .run = on_ranks([arguments](const std::string& line, Ranks& ranks) { return run(*arguments, line, ranks); }),
   };
 }
 

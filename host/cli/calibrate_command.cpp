@@ -76,12 +76,7 @@ Command calibrate_command() {
                   {"Sampler (by default 32 chains, to an --ess of 1000)", sampler_settings(arguments->options)},
                   {"Machine", machine_settings(arguments->options)},
                   {"Results", settings_of(arguments->output)}},
-      .run =
-          [arguments](const std::string& command_line) {
-            Exit exit = Exit::done;
-            Ranks::join([&](Ranks& ranks) { exit = run(*arguments, command_line, ranks); });
-            return exit;
-          },
+      .run = on_ranks([arguments](const std::string& line, Ranks& ranks) { return run(*arguments, line, ranks); }),
   };
 }
 

@@ -2,6 +2,7 @@
 #include "host/cli/common.hpp"
 
 #include "host/cli/console.hpp"
+#include "host/files/ranks.hpp"
 
 namespace manychain {
 
@@ -48,6 +49,14 @@ void deliver(const std::function<void()>& print_results, const std::optional<Run
   }
   print_results();
   if (folder) notify("saved the run in " + folder->path.string());
+}
+
+std::function<Exit(const std::string&)> on_ranks(std::function<Exit(const std::string& command_line, Ranks&)> run) {
+  return [run = std::move(run)](const std::string& command_line) {
+    Exit exit = Exit::done;
+    Ranks::join([&](Ranks& ranks) { exit = run(command_line, ranks); });
+    return exit;
+  };
 }
 
 }  // namespace manychain

@@ -12,6 +12,8 @@
 
 namespace manychain {
 
+class Ranks;
+
 Positional data_argument(DataSource& source);
 
 /// `read_input`, with the reader's notices shown.
@@ -35,5 +37,8 @@ std::optional<RunFolder> checked_folder(const Output& output, const std::string&
 /// Saves the folder, if any, and prints the results. Neither is lost because the other fails.
 void deliver(std::string_view results, const std::optional<RunFolder>& folder);
 void deliver(const std::function<void()>& print_results, const std::optional<RunFolder>& folder);
+
+/// A `Command::run` that joins the MPI job, if a launcher started this process.
+std::function<Exit(const std::string&)> on_ranks(std::function<Exit(const std::string& command_line, Ranks&)> run);
 
 }  // namespace manychain
