@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.programs import BENCH, Settings, manychain
 from harness.tables import Check, Failed, Table, Target, markdown
 from peers import CORES
-from suites import batch, ess, families, large, python, scaling, steps, studies
+from suites import batch, comparison, ess, families, large, python, scaling, steps, studies
 
 MAIN = {
     "steps": steps.run,
@@ -22,11 +22,11 @@ MAIN = {
     "large": large.run,
     "batch": batch.run,
     "studies": studies.run,
+    "python": python.run,
     "families": families.run,
     "scaling": scaling.run,
-    "python": python.run,
 }
-SUITES = MAIN
+SUITES = MAIN | {"peers": comparison.run_easy, "hard": comparison.run_hard}
 PACKAGES = "blackjax cmdstanpy emcee jax numpy numpyro nutpie pymc scikit-learn"
 
 

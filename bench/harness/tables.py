@@ -93,6 +93,8 @@ def text_of(cell: Cell) -> str:
 
 
 def markdown(table: Table) -> str:
+    if not table.rows:
+        return f"## {table.title}\n\n{table.method}\n\n"
     names = list(dict.fromkeys(name for cells in sorted(table.rows, key=len, reverse=True) for name in cells))
     lines = [names, *([text_of(cells.get(name, "")) for name in names] for cells in table.rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

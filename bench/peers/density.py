@@ -169,8 +169,7 @@ class Density:
         ends = np.cumsum(list(sizes.values()))
         self.slices = {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
         self.dimension = int(ends[-1])
-        observations = problem.table[problem.options.counts].sum() if problem.options.counts else problem.rows
-        self.width = float(np.sqrt(problem.options.k / observations))  # a guess at the posterior's, in any coordinate
+        self.width = float(np.sqrt(problem.options.k / problem.counts.sum()))  # a guess at the posterior's sd
 
     def constrained(self, u: Traced) -> tuple[Values, Traced]:
         start = self.problem.start

@@ -5,7 +5,7 @@ import ast
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ class Problem:
     table: Columns
     args: list[str]
     start: Columns  # by parameter; the truth, or the reference's means
-    reference: dict[str, dict[str, float]] | None = None
+    reference: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @cached_property
     def options(self) -> argparse.Namespace:
@@ -62,6 +62,10 @@ class Problem:
     @property
     def rows(self) -> int:
         return len(next(iter(self.table.values())))
+
+    @property
+    def counts(self) -> Array:
+        return self.table[self.options.counts] if self.options.counts else np.ones(self.rows)
 
 
 def simulated(table: Columns, family: str, priors: list[str], truth: Columns, *more: str) -> Problem:
