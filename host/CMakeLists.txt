@@ -1,5 +1,5 @@
 # Sources are found by folder. Whatever is not named here belongs to the sampling library, which does no I/O.
-sources_under(io_sources table files report)
+sources_under(io_sources bench table files report)
 sources_under(cli_sources cli)
 sources_under(python_sources python)
 sources_under(mpi_sources mpi)
@@ -21,8 +21,8 @@ add_library(manychain_io STATIC ${io_sources} ${CMAKE_CURRENT_BINARY_DIR}/report
 target_include_directories(manychain_io SYSTEM
                            PRIVATE ${XXHASH_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(manychain_io PUBLIC manychain_sampling
-                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus ${CSV_LIBRARY}
-                              ${CMAKE_DL_LIBS})
+                      PRIVATE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+                              ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 # netCDF is loaded on first use and not linked: see files/netcdf.cpp.
 target_include_directories(manychain_io SYSTEM PRIVATE $<TARGET_PROPERTY:netCDF::netcdf,INTERFACE_INCLUDE_DIRECTORIES>)
 set_source_files_properties(files/netcdf.cpp PROPERTIES

@@ -38,5 +38,7 @@ std::string cpu_instruction_sets();
 std::unique_ptr<Backend> cuda_backend(int ordinal, std::string& why_not);
 /// Such as "sm_90, compute_75"; empty in a build without CUDA.
 std::string cuda_architectures();
+/// The most that a working GPU's special-function units compute, by its specification; 0 in a build without CUDA.
+double cuda_exponentials_per_second(int ordinal);
 
 }  // namespace manychain

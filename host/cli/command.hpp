@@ -40,6 +40,7 @@ Command landscape_command();
 Command batch_command();
 Command simulate_command();
 Command calibrate_command();
+Command bench_command();
 Command diagnose_command();
 
 /// Parses the arguments, and runs the command that they name or prints the help.

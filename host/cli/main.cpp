@@ -12,8 +12,8 @@ namespace {
 
 std::vector<Command> commands() {
   return {
-      fit_command(),   predict_command(),  sensitivity_command(), landscape_command(),
-      batch_command(), simulate_command(), calibrate_command(),   diagnose_command(),
+      fit_command(),      predict_command(),   sensitivity_command(), landscape_command(), batch_command(),
+      simulate_command(), calibrate_command(), bench_command(),       diagnose_command(),
   };
 }
 

@@ -13,7 +13,7 @@ namespace manychain {
 /// One combination of settings to measure.
 struct BenchCase {
   std::int64_t chains = 2048;
-  std::int64_t n = 300;
+  std::int64_t n = 1000;
   int k = 2;
   std::string family = "normal";
   Precision precision = Precision::single;
@@ -23,8 +23,9 @@ struct BenchCase {
   bool operator==(const BenchCase&) const = default;
 };
 
-/// Each list that is not empty is swept while the other settings stay at their base: the list's only value, or else
-/// that of a default `BenchCase`. If no list has two values or more, and none is given, all get a default range.
+/// A list of several values is swept while the other settings stay at their base: their list's only value, or else
+/// that of a default `BenchCase`, with a GPU if one works and with fewer chains on long data. If no list has several
+/// values, and the first four are empty, the empty ones get default ranges.
 struct BenchOptions {
   std::vector<std::int64_t> chains;
   std::vector<std::int64_t> n;
@@ -53,7 +54,9 @@ struct BenchRow {
   std::string sweep;
   BenchCase settings;
 
-  /// Of plain Metropolis on every row, summed over chains.
+  std::int64_t rows = 0;  ///< That a step evaluates: n, or fewer where ties are merged.
+
+  /// Of plain Metropolis on those rows, summed over chains.
   Spread steps_per_second;
   Spread observations_per_second;
   double limit_share = unknown;  ///< The median's share of the hardware's limit, from 0 to 1.
@@ -82,7 +85,8 @@ struct Bench {
   std::vector<BenchRow> rows;  ///< Sweep by sweep, each in the order of its list.
 };
 
-/// Measures simulated mixtures. Throws `InputError` on bad options, before any work.
+/// Measures simulated mixtures. It resets the process's record of its peak memory. Throws `InputError` on bad options,
+/// before any work.
 Bench bench(const BenchOptions& options = {});
 
 }  // namespace manychain

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "manychain/batch.hpp"
+#include "manychain/bench.hpp"
 #include "manychain/calibrate.hpp"
 #include "manychain/data.hpp"
 #include "manychain/diagnose.hpp"

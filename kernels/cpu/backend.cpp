@@ -155,6 +155,13 @@ std::string cpu_instruction_sets() {
   return names;
 }
 
+double spin_multiply_adds(bool single, std::int64_t rounds, int threads) {
+  const auto spin = single ? chosen_set().single().spin : chosen_set().twice().spin;
+  std::vector<double> made(thread_count(threads));
+  parallel_for(made.size(), threads, [&](std::size_t index, int /*worker*/) { made[index] = spin(rounds); });
+  return std::reduce(made.begin(), made.end());
+}
+
 void climb(const Task& task, const Climb& starts, int threads) {
   const ClimbView view{starts.moments.data, starts.ridge.data, starts.iterations};
   for_each_pack(

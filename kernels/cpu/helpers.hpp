@@ -25,4 +25,7 @@ void component_log2_terms(const kernels::Job<double>& job, double* terms, int th
 /// Turns each draw in `chains.draws` from a state into the report's outputs, in place.
 void report_draws(const kernels::Job<double>& job, const kernels::Report& report, int threads);
 
+/// Keeps the multiply-add units busy on each thread, and returns the multiply-adds made over all lanes and threads.
+double spin_multiply_adds(bool single, std::int64_t rounds, int threads);
+
 }  // namespace manychain

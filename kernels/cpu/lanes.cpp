@@ -1,5 +1,6 @@
 // The chain code on SIMD packs. The build compiles this file once for each instruction set.
 #include "kernels/cpu/climb.hpp"
+#include "kernels/cpu/peak.hpp"
 #include "kernels/cpu/report.hpp"
 #include "kernels/step.hpp"
 
@@ -14,7 +15,8 @@ LaneKernels<S> lane_kernels() {
       [](const Job<S>& job, int first_chain, void* memory) { run_chain(job, LanePlace<S>(job, first_chain, memory)); },
       climb_pack<S>,
       terms_of_pack<S>,
-      report_pack<S>};
+      report_pack<S>,
+      spin_multiply_adds<S>};
 }
 
 template LaneKernels<float> lane_kernels<float>();

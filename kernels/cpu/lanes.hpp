@@ -35,6 +35,7 @@ struct LaneKernels {
   void (*climb)(const Job<S>& job, const ClimbView& starts, int first_chain, void* memory) = nullptr;
   void (*terms)(const Job<S>& job, double* terms, int first_chain, void* memory) = nullptr;
   void (*report)(const Job<S>& job, const Report& report, int first_chain, void* memory) = nullptr;
+  double (*spin)(std::int64_t rounds) = nullptr;  ///< For the benchmark: see peak.hpp.
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a namespace

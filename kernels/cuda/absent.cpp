@@ -10,4 +10,6 @@ std::unique_ptr<Backend> cuda_backend(int /*ordinal*/, std::string& why_not) {
 
 std::string cuda_architectures() { return ""; }
 
+double cuda_exponentials_per_second(int /*ordinal*/) { return 0; }
+
 }  // namespace manychain

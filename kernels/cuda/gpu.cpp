@@ -187,4 +187,14 @@ std::unique_ptr<Backend> cuda_backend(int ordinal, std::string& why_not) {
 
 std::string cuda_architectures() { return MANYCHAIN_CUDA_IMAGES; }
 
+double cuda_exponentials_per_second(int ordinal) {
+  const auto attribute = [ordinal](cudaDeviceAttr name) {
+    int value = 0;
+    cuda::check(cudaDeviceGetAttribute(&value, name, ordinal), "cudaDeviceGetAttribute");
+    return static_cast<double>(value);
+  };
+  constexpr double units = 16;  // in each multiprocessor, from sm_75 on
+  return units * attribute(cudaDevAttrMultiProcessorCount) * 1e3 * attribute(cudaDevAttrClockRate);
+}
+
 }  // namespace manychain

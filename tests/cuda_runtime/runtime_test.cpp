@@ -53,6 +53,7 @@ cudaError_t cudaDriverGetVersion(int* version) { return *version = runtime.drive
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { return *free = 2000000, *total = 8000000, cudaSuccess; }
 cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaGetDeviceCount(int* count) { return *count = 3, called(__func__); }
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int) { return *value = 100, called(__func__); }
 cudaError_t cudaSetDevice(int device) { return runtime.current = device, called(__func__); }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) {
   *properties = {};
