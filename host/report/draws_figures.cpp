@@ -25,7 +25,7 @@ constexpr std::size_t trace_points = 300;
 struct Subject {
   const Diagnosis& diagnosis;
   const Draws& draws;
-  const Fit* fit = nullptr;  ///< With `priors`, unless the draws are another sampler's.
+  const Fit* fit = nullptr;  ///< Unless the draws are another sampler's.
   const PriorCurves* priors = nullptr;
 };
 
@@ -196,8 +196,8 @@ void write_draws_figures(JsonWriter& json, const Diagnosis& diagnosis, const Dra
   write_figures(json, {diagnosis, draws});
 }
 
-void write_draws_figures(JsonWriter& json, const Fit& fit, const PriorCurves& priors) {
-  write_figures(json, {fit, fit.draws, &fit, &priors});
+void write_draws_figures(JsonWriter& json, const Fit& fit, const PriorCurves* priors) {
+  write_figures(json, {fit, fit.draws, &fit, priors});
 }
 
 }  // namespace manychain

@@ -7,9 +7,9 @@
 
 namespace manychain {
 
-/// Each writes the members "parameters", the table, and "draws".
+/// Each writes the members "parameters", the table, and "draws". The priors may be null.
 void write_draws_figures(JsonWriter& json, const Diagnosis& diagnosis, const Draws& draws);
-void write_draws_figures(JsonWriter& json, const Fit& fit, const PriorCurves& priors);
+void write_draws_figures(JsonWriter& json, const Fit& fit, const PriorCurves* priors);
 
 /// One name's values at these places, where a place is chain * draws + draw.
 std::vector<double> values_at(const Draws& draws, std::size_t name, const std::vector<std::size_t>& places);

@@ -8,6 +8,7 @@
 #include "host/report/histogram.hpp"
 #include "host/report/mixture_figures.hpp"
 #include "host/report/page.hpp"
+#include "manychain/error.hpp"
 #include "manychain/report.hpp"
 
 namespace manychain {
@@ -23,10 +24,35 @@ PriorCurves priors_of(const Fit& fit, Options options, const Data& sample) {
   return prior_curves(make_model(*observations.family, std::move(observations.columns), options, fit.k));
 }
 
+/// An axis may reach past the values that a family takes, and a picture must not cost the run that is being saved.
+std::string page_over_data(Page page, const Members& over_data, const Members& without) {
+  try {
+    return page_html(page, over_data);
+  } catch (const InputError& error) {
+    page.problems.push_back({"report", std::string("The data could not be drawn: ") + error.what(), true});
+    return page_html(page, without);
+  }
+}
+
 Fact evidence_fact(const Fit& fit) {
   if (!fit.log_evidence) return {};
   return {"Log evidence",
           fmt::format("{} (se {})", with_decimals(fit.log_evidence->value, 3), with_decimals(fit.log_evidence->se, 3))};
+}
+
+void write_posterior(JsonWriter& json, const Fit& fit, const PriorCurves* priors) {
+  write_draws_figures(json, fit, priors);
+  json.key("modes").object([&] {
+    json.member("count", fit.modes.size());
+    json.member("rows", mode_rows(fit));
+  });
+  write_objects(json, "comparison", fit.comparison, [&](const Comparison& entry) {
+    json.member("k", entry.k);
+    json.member("log_evidence", entry.log_evidence.value);
+    json.member("se", entry.log_evidence.se);
+    json.member("probability", entry.probability);
+    json.member("converged", entry.converged);
+  });
 }
 
 std::vector<TextRow> point_rows(const Prediction& prediction) {
@@ -75,22 +101,13 @@ std::string report_html(const Fit& fit, const Options& options, const Data& data
   Page page = page_of("fit", "Mixture fit of " + joined(fit.columns, ", "), fit, command_line);
   page.facts.push_back(evidence_fact(fit));
   for (Fact& fact : run_facts(fit)) page.facts.push_back(std::move(fact));
-  const Data sample = sample_of(data, fit);
-  return page_html(page, [&](JsonWriter& json) {
+  const auto over_data = [&](JsonWriter& json) {
+    const Data sample = sample_of(data, fit);
+    const PriorCurves priors = priors_of(fit, options, sample);
     write_mixture(json, fit, options, data, sample);
-    write_draws_figures(json, fit, priors_of(fit, options, sample));
-    json.key("modes").object([&] {
-      json.member("count", fit.modes.size());
-      json.member("rows", mode_rows(fit));
-    });
-    write_objects(json, "comparison", fit.comparison, [&](const Comparison& entry) {
-      json.member("k", entry.k);
-      json.member("log_evidence", entry.log_evidence.value);
-      json.member("se", entry.log_evidence.se);
-      json.member("probability", entry.probability);
-      json.member("converged", entry.converged);
-    });
-  });
+    write_posterior(json, fit, &priors);
+  };
+  return page_over_data(page, over_data, [&](JsonWriter& json) { write_posterior(json, fit, nullptr); });
 }
 
 std::string report_html(const Prediction& prediction, const Run& run, std::string_view command_line) {
@@ -100,10 +117,12 @@ std::string report_html(const Prediction& prediction, const Run& run, std::strin
                            : "NOT CONVERGED: do not trust these predictions, nor the fit that they rest on.";
   page.problems = prediction.problems;
   page.facts.push_back({"Draws used", with_commas(prediction.draws)});
-  return page_html(page, [&](JsonWriter& json) {
+  const auto points = [&](JsonWriter& json) { json.key("points").object([&] { write_points(json, prediction); }); };
+  const auto over_data = [&](JsonWriter& json) {
     write_mixture(json, run.fit, run.options, run.data, sample_of(run.data, run.fit));
-    json.key("points").object([&] { write_points(json, prediction); });
-  });
+    points(json);
+  };
+  return page_over_data(page, over_data, points);
 }
 
 std::string report_html(const Diagnosis& diagnosis, const Draws& draws, std::string_view command_line) {

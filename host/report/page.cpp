@@ -58,7 +58,7 @@ Page page_of(std::string_view kind, std::string title, const Fit& fit, std::stri
   return {kind, std::move(title), fit.converged, verdict_sentence(fit), fit.problems, std::move(facts), command_line};
 }
 
-std::string page_html(const Page& page, const std::function<void(JsonWriter&)>& members) {
+std::string page_html(const Page& page, const Members& members) {
   std::string data;
   JsonWriter json(data);
   json.object([&] { members(json); });

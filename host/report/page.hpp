@@ -26,8 +26,10 @@ struct Page {
 /// With the fit's verdict, data, model and priors.
 Page page_of(std::string_view kind, std::string title, const Fit& fit, std::string_view command_line);
 
-/// `members` writes the object that the script gets.
-std::string page_html(const Page& page, const std::function<void(JsonWriter&)>& members);
+/// Writes those of the object that the script gets.
+using Members = std::function<void(JsonWriter&)>;
+
+std::string page_html(const Page& page, const Members& members);
 
 /// The fact that lists priors, one to a line.
 Fact priors_fact(const std::vector<std::string>& priors);
@@ -59,8 +61,8 @@ std::vector<double> picked(const Values& values, const std::vector<std::size_t>&
 }
 
 /// Writes an array with an object for each item, whose members come from `members(item)`.
-template <class Items, class Members>
-void write_objects(JsonWriter& json, std::string_view name, const Items& items, const Members& members) {
+template <class Items, class Write>
+void write_objects(JsonWriter& json, std::string_view name, const Items& items, const Write& members) {
   json.key(name).array([&] {
     for (const auto& item : items) json.object([&] { members(item); });
   });

@@ -124,6 +124,12 @@ def test_counts_are_drawn_at_whole_numbers(reader: Reader) -> None:
     assert data["mixture"]["columns"][0]["x"] == list(range(9))
 
 
+def test_data_that_cannot_be_drawn_do_not_cost_the_run(reader: Reader) -> None:
+    reader.open({"traces"}, "fit", reader.table(["y"], [[0], [10**12], [10**12]]), *BRIEF, "--family", "poisson")
+    assert "could not be drawn" in reader.text("#verdict")
+    assert (reader.folder / "fit" / "draws.nc").exists()
+
+
 def test_columns_named_as_markup_stay_text_in_the_page_and_a_saved_figure(reader: Reader) -> None:
     values = example_values()
     table = reader.table([MARKUP, "=1+1"], [list(pair) for pair in zip(values, reversed(values), strict=True)])

@@ -53,7 +53,10 @@ function scaleOf(axis, domain, range) {
 
 function drawAxis(group, orientation, scale, ticks) {
   const pixels = d3.scaleIdentity().range(scale.range());
-  const axis = orientation(pixels).tickValues(ticks.map(([value]) => scale(value))).tickSize(4).tickSizeOuter(0);
+  const axis = orientation(pixels)
+    .tickValues(ticks.map(([value]) => scale(value)))
+    .tickSize(4)
+    .tickSizeOuter(0);
   group.call(axis.tickFormat((_, i) => ticks[i][1]));
   styled(group, { color: MUTED, "font-size": 11.5, "font-family": null });
 }

@@ -9,12 +9,17 @@ const panelName = (name) => name.replace(/\[\d+\]/, "").replace(/\[\d+,/, "[k,")
 function usualValues(items) {
   const quantile = (end, share) => d3.quantile(items.map((item) => item.interval[end]).sort(d3.ascending), share);
   const [low, high] = [quantile(0, 0.1), quantile(2, 0.9)];
-  return items.flatMap((item) => item.interval).filter((value) => Math.max(low - value, value - high) <= 3 * (high - low));
+  return items
+    .flatMap((item) => item.interval)
+    .filter((value) => Math.max(low - value, value - high) <= 3 * (high - low));
 }
 
 /** Intervals in rows. Each item has a `row`, a parameter's `name`, an `interval` of [q5, mean, q95] and a `status`. */
 function forestFigure({ rows, items, extra = [], ...words }) {
-  const variables = groupsOf(items.filter((item) => finite(item.interval[1])), (item) => panelName(item.name)).slice(0, 9);
+  const variables = groupsOf(
+    items.filter((item) => finite(item.interval[1])),
+    (item) => panelName(item.name),
+  ).slice(0, 9);
   if (!variables.length) return;
   const components = [...new Set(items.map((item) => firstIndex(item.name)).filter(finite))];
   const pitch = Math.min(12 + 4 * components.length, 680 / rows.length);
@@ -38,7 +43,13 @@ function forestFigure({ rows, items, extra = [], ...words }) {
       if (mean < x.domain[0]) return label(x.domain[0], row, `← ${text}`, { dy: 4, "text-anchor": "start" });
       return mean > x.domain[1] && label(x.domain[1], row, `${text} →`, { dy: 4, "text-anchor": "end" });
     };
-    const stripes = pitch > 8 && rows.map((_, row) => row % 2 && pathMark([], [], { fill: "#f4f6f8" }, (pen, x, y) => pen.rect(0, y(row - 0.5), x.range()[1], pitch)));
+    const stripes =
+      pitch > 8 &&
+      rows.map(
+        (_, row) =>
+          row % 2 &&
+          pathMark([], [], { fill: "#f4f6f8" }, (pen, x, y) => pen.rect(0, y(row - 0.5), x.range()[1], pitch)),
+      );
     return {
       title,
       x,
@@ -49,7 +60,9 @@ function forestFigure({ rows, items, extra = [], ...words }) {
   figure({
     ...words,
     legend: [
-      ...(components.length > 1 ? components.slice(0, 16).map((k) => ({ text: `component ${k}`, dot: colourOf(k) })) : []),
+      ...(components.length > 1
+        ? components.slice(0, 16).map((k) => ({ text: `component ${k}`, dot: colourOf(k) }))
+        : []),
       items.some((item) => item.status === "unconverged") && { text: "not converged", dot: INK, hollow: true },
     ],
     columns,
@@ -59,7 +72,9 @@ function forestFigure({ rows, items, extra = [], ...words }) {
 }
 
 function estimatesFigure({ k, names, fits }, { groups, scenarios }) {
-  const items = fits.flatMap(({ intervals, status }, row) => intervals.map((interval, i) => ({ row, name: names[i], interval, status })));
+  const items = fits.flatMap(({ intervals, status }, row) =>
+    intervals.map((interval, i) => ({ row, name: names[i], interval, status })),
+  );
   const which = [
     scenarios.length > 1 && `under ${scenarios[0].name}`,
     fits.length < groups && `${fits.length} evenly spaced groups of ${commas(groups)}`,
@@ -78,13 +93,21 @@ function bestKFigure({ scenarios }) {
     title: scenarios.length > 1 && name,
     note: place > 0 && `differs in ${counted(changed, "group")}`,
     x: { label: "components, K", names: ks.map((entry) => String(entry.k)) },
-    y: { label: "groups", whole: true, domain: [0, 1.15 * d3.max(scenarios, (own) => d3.max(own.ks, (entry) => entry.best))] },
-    marks: ks.map(({ best }, i) => [boxes([[i - 0.35, 0, i + 0.35, best]], { fill: BLUE }), (best > 0 || ks.length < 9) && label(i, best, commas(best), { dy: -5 })]),
+    y: {
+      label: "groups",
+      whole: true,
+      domain: [0, 1.15 * d3.max(scenarios, (own) => d3.max(own.ks, (entry) => entry.best))],
+    },
+    marks: ks.map(({ best }, i) => [
+      boxes([[i - 0.35, 0, i + 0.35, best]], { fill: BLUE }),
+      (best > 0 || ks.length < 9) && label(i, best, commas(best), { dy: -5 }),
+    ]),
   });
   figure({
     id: "best-k",
     title: "The best K",
-    caption: "Each bar counts the groups for which that K is the most probable; a tall last bar suggests trying larger ones.",
+    caption:
+      "Each bar counts the groups for which that K is the most probable; a tall last bar suggests trying larger ones.",
     columns: Math.min(3, scenarios.length),
     widest: 480,
     height: 160,
@@ -100,7 +123,14 @@ function shiftsTable({ name, shifts, shift_count: count }, place, first) {
     "The mean shift keeps its sign, so it shows which way the scenario pulls.",
     [
       ["parameter", "K", "mean shift", "mean size", "largest", "in group"],
-      ...shifts.map((s) => [s.parameter, String(s.k), number(s.mean), number(s.mean_absolute), number(s.largest), s.largest_group]),
+      ...shifts.map((s) => [
+        s.parameter,
+        String(s.k),
+        number(s.mean),
+        number(s.mean_absolute),
+        number(s.largest),
+        s.largest_group,
+      ]),
     ],
   );
 }
@@ -109,19 +139,31 @@ function shiftsFigure([first, ...others]) {
   const panelOf = ({ name, shifts }) => {
     const rows = d3.range(shifts.length);
     const size = (shift) => (finite(shift) ? Math.max(Math.abs(shift), 0.01) : null);
-    const [means, largest] = [shifts.map((shift) => size(shift.mean_absolute)), shifts.map((shift) => size(shift.largest))];
+    const [means, largest] = [
+      shifts.map((shift) => size(shift.mean_absolute)),
+      shifts.map((shift) => size(shift.largest)),
+    ];
     return {
       title: name,
       x: { label: "posterior standard deviations", log: true },
       y: { names: shifts.map((shift) => `${first.ks.length > 1 ? `K = ${shift.k}: ` : ""}${shift.parameter}`) },
-      marks: [upright(1), segments(d3.zip(means, rows, largest, rows), { stroke: PALE }), rings(largest, rows, INK, 8), dots(means, rows, BLUE, 8)],
+      marks: [
+        upright(1),
+        segments(d3.zip(means, rows, largest, rows), { stroke: PALE }),
+        rings(largest, rows, INK, 8),
+        dots(means, rows, BLUE, 8),
+      ],
     };
   };
   figure({
     id: "shifts",
     title: `How far each scenario moves the estimates of ${first.name}`,
-    caption: "A shift well to the left of the dashed line, one standard deviation, leaves the conclusions as they were.",
-    legend: [{ text: "mean over groups", dot: BLUE }, { text: "largest in any group", dot: INK, hollow: true }],
+    caption:
+      "A shift well to the left of the dashed line, one standard deviation, leaves the conclusions as they were.",
+    legend: [
+      { text: "mean over groups", dot: BLUE },
+      { text: "largest in any group", dot: INK, hollow: true },
+    ],
     columns: 2,
     height: 18 * d3.max(others, (scenario) => scenario.shifts.length),
     panels: others.map(panelOf),
@@ -145,7 +187,8 @@ reports.batch = (batch) => {
   const { troubled, troubled_count: count, scenarios } = batch;
   if (count > 0) {
     heading("Fits that need a look");
-    const title = troubled.length - 1 < count ? `The first ${troubled.length - 1} of ${commas(count)}` : counted(count, "fit");
+    const title =
+      troubled.length - 1 < count ? `The first ${troubled.length - 1} of ${commas(count)}` : counted(count, "fit");
     table("troubled", title, "Fit one of these groups alone, with --where and --out, to see its chains.", troubled);
   }
   heading("The groups");

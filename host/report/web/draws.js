@@ -34,7 +34,8 @@ function histogramsFigure(draws) {
   };
   figure({
     id: "histograms",
-    title: (priors ? "Posteriors against their priors" : "Posteriors") + selection(draws.parameters.length, draws.varying),
+    title:
+      (priors ? "Posteriors against their priors" : "Posteriors") + selection(draws.parameters.length, draws.varying),
     caption: priors
       ? "The dashed prior is scaled to the histogram's area: where it is flat the data decide, and where it is steep or " +
         "cut off it is pulling the posterior."
@@ -59,7 +60,10 @@ function pairsFigure(draws) {
   const tie = (a, b) => Math.abs(correlation(a.sample, b.sample));
   const free = draws.parameters.filter((p, i, all) => !all.slice(0, i).some((other) => tie(p, other) > 0.9999));
   if (free.length < 2 || free[0].sample.length < 2) return;
-  const ranked = sortedBy(d3.cross(free, free).filter(([a, b]) => a !== b), ([a, b]) => -tie(a, b));
+  const ranked = sortedBy(
+    d3.cross(free, free).filter(([a, b]) => a !== b),
+    ([a, b]) => -tie(a, b),
+  );
   const strongest = [...new Set(ranked.flat())].slice(0, 5);
   const shown = free.filter((p) => strongest.includes(p));
   const marksOf = (i, j) => dots(shown[i].sample, shown[j].sample, BLUE, 3.2, 0.55);
@@ -70,7 +74,8 @@ function pairsFigure(draws) {
   figure({
     id: "pairs",
     title: `Pairs${shown.length < free.length ? ` (the ${shown.length} most correlated parameters)` : ""}`,
-    caption: "Each dot is a draw: a tilted cloud is a trade-off between two parameters, and separate clouds are separate modes.",
+    caption:
+      "Each dot is a draw: a tilted cloud is a trade-off between two parameters, and separate clouds are separate modes.",
     ...layout,
   });
 }
@@ -86,7 +91,9 @@ function tracesFigure(draws) {
       y: { domain: [Math.max(Math.min(least, low), low - reach), Math.min(Math.max(most, high), high + reach)] },
       marks: [
         burnIn && shade(0, draws.burn_in),
-        traces.map((trace, i) => line(draws.steps, trace, { ...strokeOf(i), "stroke-width": 0.8, "stroke-opacity": 0.75 })),
+        traces.map((trace, i) =>
+          line(draws.steps, trace, { ...strokeOf(i), "stroke-width": 0.8, "stroke-opacity": 0.75 }),
+        ),
       ],
     };
   };
@@ -123,7 +130,16 @@ function ranksFigure(draws) {
     id: "ranks",
     title: "Rank plots",
     caption: `Each row counts the draws of one ${row} in each tenth of all draws: pale speckle means that the chains agree, and strong colour that some keep to their own region.`,
-    legend: swatches(d3.zip(colours, ["under 1/4 of its share", "under 2/3", "a little under", "a little over", "over 1.5 times", "over 4 times"])),
+    legend: swatches(
+      d3.zip(colours, [
+        "under 1/4 of its share",
+        "under 2/3",
+        "a little under",
+        "a little over",
+        "over 1.5 times",
+        "over 4 times",
+      ]),
+    ),
     ...byParameter(draws, panelOf, 96),
   });
 }
@@ -132,7 +148,10 @@ function autocorrelationFigure(draws) {
   const measurable = draws.parameters.filter((p) => p.autocorrelation.filter(finite).length > 1);
   if (!measurable.length) return;
   const variables = groupsOf(measurable, (p) => p.name.split("[")[0]);
-  const low = Math.min(-0.1, d3.min(measurable, (p) => d3.min(p.autocorrelation)));
+  const low = Math.min(
+    -0.1,
+    d3.min(measurable, (p) => d3.min(p.autocorrelation)),
+  );
   const lineOf = (p) => line(d3.range(p.autocorrelation.length), p.autocorrelation, strokeOf(p.component));
   figure({
     id: "autocorrelation",

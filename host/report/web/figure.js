@@ -23,7 +23,11 @@ function table(id, title, caption, rows) {
   const wordy = rows[0].map((_, i) => rows.slice(1).some((row) => isWord(row[i])));
   const body = block(id, title, caption).append("div").attr("class", "rows").append("table");
   rows.forEach((row, place) => {
-    const cell = body.append("tr").selectAll("td").data(row).join(place ? "td" : "th");
+    const cell = body
+      .append("tr")
+      .selectAll("td")
+      .data(row)
+      .join(place ? "td" : "th");
     cell.text((text) => text).classed("words", (_, i) => i === 0 || wordy[i]);
   });
 }
@@ -60,10 +64,15 @@ const swatches = (pairs) => pairs.map(([fill, text]) => ({ text, box: { fill, st
 function drawPanel(group, panel, clip, width, height) {
   const x = scaleOf(panel.x, panel.xDomain, [0, width]);
   const y = scaleOf(panel.y, panel.yDomain, panel.y.names ? [0, height] : [height, 0]);
-  group.append("clipPath").attr("id", clip).append("rect").call(styled, { y: -2, width, height: height + 2 });
+  group
+    .append("clipPath")
+    .attr("id", clip)
+    .append("rect")
+    .call(styled, { y: -2, width, height: height + 2 });
   const inside = group.append("g").attr("class", "marks").attr("clip-path", `url(#${clip})`);
   const xTicks = ticksOf(panel.x, panel.xDomain, width, false);
-  if (!panel.x.hidden) drawAxis(group.append("g").attr("transform", `translate(0,${height})`), d3.axisBottom, x, xTicks);
+  if (!panel.x.hidden)
+    drawAxis(group.append("g").attr("transform", `translate(0,${height})`), d3.axisBottom, x, xTicks);
   if (!panel.y.hidden) drawAxis(group.append("g"), d3.axisLeft, y, panel.yTicks);
   for (const mark of panel.marks) mark.draw(mark.unclipped ? group : inside, x, y);
 
@@ -72,16 +81,31 @@ function drawPanel(group, panel, clip, width, height) {
   };
   const centred = { "text-anchor": "middle", fill: MUTED };
   write(panel.title, width, { y: -8, "font-weight": "bold" });
-  write(panel.note, width, { x: width, y: -8, "text-anchor": "end", fill: panel.alarm ? ALARM : MUTED, "font-size": 11 });
+  write(panel.note, width, {
+    x: width,
+    y: -8,
+    "text-anchor": "end",
+    fill: panel.alarm ? ALARM : MUTED,
+    "font-size": 11,
+  });
   write(panel.x.label, width + 30, { x: width / 2, y: height + 33, ...centred });
-  write(panel.y.label, height + 40, { transform: `translate(${14 - panel.left},${height / 2})rotate(-90)`, ...centred });
+  write(panel.y.label, height + 40, {
+    transform: `translate(${14 - panel.left},${height / 2})rotate(-90)`,
+    ...centred,
+  });
 }
 
 /** Settles a panel's ranges, and the room that its left axis needs. */
 function measured({ x = {}, y = {}, ...panel }, height) {
   const marks = [panel.marks].flat(Infinity).filter(Boolean);
-  const xDomain = domainOf(x, marks.flatMap((mark) => mark.xs));
-  const yDomain = domainOf(y, marks.flatMap((mark) => mark.ys));
+  const xDomain = domainOf(
+    x,
+    marks.flatMap((mark) => mark.xs),
+  );
+  const yDomain = domainOf(
+    y,
+    marks.flatMap((mark) => mark.ys),
+  );
   const yTicks = ticksOf(y, yDomain, height, true);
   const left = 12 + (y.label ? 20 : 0) + CHARACTER * (d3.max(yTicks, ([, text]) => text.length) || 0);
   return { ...panel, x, y, marks, xDomain, yDomain, yTicks, left };
@@ -94,13 +118,19 @@ function measured({ x = {}, y = {}, ...panel }, height) {
 function figure({ id, title, caption, panels, columns = 1, height = 260, widest = WIDTH, legend = [] }) {
   const element = block(id, title, caption).attr("class", "plot");
   const svg = element.append("svg");
-  element.select("header").append("button").text("Save as SVG").on("click", () => saveSvg(svg, id));
+  element
+    .select("header")
+    .append("button")
+    .text("Save as SVG")
+    .on("click", () => saveSvg(svg, id));
   styled(svg, { "font-family": "Helvetica, Arial, sans-serif", "font-size": 12, fill: INK, role: "img" });
   svg.attr("aria-label", `${title}. ${caption}`);
   styled(svg.append("rect"), { width: "100%", height: "100%", fill: "#fff" });
 
   const ready = panels.map((panel) => panel && measured(panel, height));
-  const lefts = d3.range(columns).map((column) => d3.max(ready, (panel, i) => (panel && i % columns === column ? panel.left : 0)) || 12);
+  const lefts = d3
+    .range(columns)
+    .map((column) => d3.max(ready, (panel, i) => (panel && i % columns === column ? panel.left : 0)) || 12);
   const width = Math.min(widest, (WIDTH - d3.sum(lefts)) / columns - GUTTER);
   let top = drawLegend(svg, legend.filter(Boolean));
   for (let first = 0; first < ready.length; first += columns) {

@@ -2,11 +2,15 @@
 
 function modesFigure({ columns: [column] }, count) {
   const { modes } = column;
-  const ceiling = ceilingOf(column, modes.flatMap((mode) => mode.components));
+  const ceiling = ceilingOf(
+    column,
+    modes.flatMap((mode) => mode.components),
+  );
   figure({
     id: "modes",
     title: `The posterior's ${count} modes${modes.length < count ? ` (the ${modes.length} heaviest)` : ""}`,
-    caption: "Each panel is a different account of the same data; means and intervals above blend them in proportion to their mass.",
+    caption:
+      "Each panel is a different account of the same data; means and intervals above blend them in proportion to their mass.",
     legend: componentLegend(column.components.length),
     columns: modes.length === 2 || modes.length === 4 ? 2 : 3,
     height: 150,
@@ -27,8 +31,12 @@ function evidenceFigure(comparison) {
   figure({
     id: "evidence",
     title: "Evidence by K",
-    caption: "Higher evidence is better, by a factor of 20 for every 3 units; the probabilities take every K shown as equally likely beforehand.",
-    legend: [{ text: "estimate, with 2 standard errors", dot: BLUE, line: { stroke: BLUE } }, doubtful.length && { text: "not converged", dot: ALARM, hollow: true }],
+    caption:
+      "Higher evidence is better, by a factor of 20 for every 3 units; the probabilities take every K shown as equally likely beforehand.",
+    legend: [
+      { text: "estimate, with 2 standard errors", dot: BLUE, line: { stroke: BLUE } },
+      doubtful.length && { text: "not converged", dot: ALARM, hollow: true },
+    ],
     columns: 2,
     height: 190,
     panels: [
@@ -37,9 +45,21 @@ function evidenceFigure(comparison) {
         y: { label: "log evidence" },
         marks: [
           line(places, evidence, { stroke: PALE }),
-          segments(comparison.map(({ log_evidence: value, se }, i) => [i, value && value - 2 * se, i, value && value + 2 * se]), { stroke: BLUE }),
+          segments(
+            comparison.map(({ log_evidence: value, se }, i) => [
+              i,
+              value && value - 2 * se,
+              i,
+              value && value + 2 * se,
+            ]),
+            { stroke: BLUE },
+          ),
           dots(places, evidence, BLUE),
-          rings(doubtful, doubtful.map((i) => evidence[i]), ALARM),
+          rings(
+            doubtful,
+            doubtful.map((i) => evidence[i]),
+            ALARM,
+          ),
         ],
       },
       {
@@ -47,7 +67,8 @@ function evidenceFigure(comparison) {
         y: { label: "probability", domain: [0, 1.1] },
         marks: comparison.map(({ probability, converged }, i) => [
           boxes([[i - 0.35, 0, i + 0.35, probability]], { fill: converged ? BLUE : ALARM }),
-          (comparison.length <= 8 || probability >= 0.05) && label(i, probability || 0, percent(probability), { dy: -5 }),
+          (comparison.length <= 8 || probability >= 0.05) &&
+            label(i, probability || 0, percent(probability), { dy: -5 }),
         ]),
       },
     ],
@@ -65,7 +86,12 @@ reports.fit = ({ mixture, draws, parameters, modes, comparison }) => {
   if (comparison.length) evidenceFigure(comparison);
   if (modes.count > 1) {
     if (mixture) modesFigure(mixture, modes.count);
-    table("mode-values", "The modes' parameters", "Each column is the peak of one mode, and its share of the posterior.", modes.rows);
+    table(
+      "mode-values",
+      "The modes' parameters",
+      "Each column is the peak of one mode, and its share of the posterior.",
+      modes.rows,
+    );
   }
   posteriorFigures(draws);
   if (mixture && mixture.k > 1) {
@@ -83,17 +109,22 @@ function labelCountsFigure({ sure, unsure }) {
     id: "label-counts",
     title: "New points by component",
     caption: "Each point is counted under its most probable component; the pale part could well belong to another.",
-    legend: [{ text: "membership of 0.9 or more", box: { fill: MUTED } }, { text: "less", box: { fill: MUTED, "fill-opacity": 0.35 } }],
+    legend: [
+      { text: "membership of 0.9 or more", box: { fill: MUTED } },
+      { text: "less", box: { fill: MUTED, "fill-opacity": 0.35 } },
+    ],
     height: 24 * totals.length,
-    panels: [{
-      x: { label: "points", zero: true, whole: true, headroom: 0.08 },
-      y: { names: totals.map((_, k) => `component ${k}`) },
-      marks: totals.map((total, k) => [
-        boxes([[0, k - 0.34, total, k + 0.34]], { fill: colourOf(k), "fill-opacity": 0.35 }),
-        boxes([[0, k - 0.34, sure[k], k + 0.34]], { fill: colourOf(k) }),
-        label(total, k, commas(total), beside),
-      ]),
-    }],
+    panels: [
+      {
+        x: { label: "points", zero: true, whole: true, headroom: 0.08 },
+        y: { names: totals.map((_, k) => `component ${k}`) },
+        marks: totals.map((total, k) => [
+          boxes([[0, k - 0.34, total, k + 0.34]], { fill: colourOf(k), "fill-opacity": 0.35 }),
+          boxes([[0, k - 0.34, sure[k], k + 0.34]], { fill: colourOf(k) }),
+          label(total, k, commas(total), beside),
+        ]),
+      },
+    ],
   });
 }
 

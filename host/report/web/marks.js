@@ -23,7 +23,13 @@ const DASHED = { stroke: MUTED, "stroke-width": 1, "stroke-dasharray": "4 3" };
 function line(xs, ys, style = {}, curve = d3.curveLinear) {
   return pathMark(xs, ys, { ...LINE, ...style }, (pen, x, y) => {
     const defined = (_, i) => finite(xs[i]) && finite(ys[i]);
-    d3.line().context(pen).curve(curve).defined(defined).x((_, i) => x(xs[i])).y((_, i) => y(ys[i]))(xs);
+    d3
+      .line()
+      .context(pen)
+      .curve(curve)
+      .defined(defined)
+      .x((_, i) => x(xs[i]))
+      .y((_, i) => y(ys[i]))(xs);
   });
 }
 
@@ -32,7 +38,13 @@ function band(xs, lows, highs, style) {
   const low = (i) => (Array.isArray(lows) ? lows[i] : lows);
   return pathMark(xs, highs.concat(lows), { "fill-opacity": 0.22, ...style }, (pen, x, y) => {
     const defined = (_, i) => finite(low(i)) && finite(highs[i]);
-    d3.area().context(pen).defined(defined).x((_, i) => x(xs[i])).y0((_, i) => y(low(i))).y1((_, i) => y(highs[i]))(xs);
+    d3
+      .area()
+      .context(pen)
+      .defined(defined)
+      .x((_, i) => x(xs[i]))
+      .y0((_, i) => y(low(i)))
+      .y1((_, i) => y(highs[i]))(xs);
   });
 }
 
@@ -61,7 +73,10 @@ function bars(edges, heights, style = {}) {
 /** Each dot is a stroke of no length with round ends. */
 function dots(xs, ys, colour, size = 7, opacity = 1) {
   const style = { stroke: colour, "stroke-width": size, "stroke-opacity": opacity, "stroke-linecap": "round" };
-  return segments(xs.map((x, i) => [x, ys[i], x, ys[i]]), style);
+  return segments(
+    xs.map((x, i) => [x, ys[i], x, ys[i]]),
+    style,
+  );
 }
 
 /** A dot with a white middle. */

@@ -14,9 +14,14 @@ const NUMBER = { "font-weight": "bold", "font-size": 13 };
 
 /** Each component's part of the density, numbered at its peak so that colour is not the only guide. */
 function componentMarks(column, components, ceiling) {
-  const peaks = components.map((curve, k) => ({ k, at: column.x[curve.indexOf(d3.max(curve))], height: Math.min(d3.max(curve), ceiling) }));
+  const peaks = components.map((curve, k) => ({
+    k,
+    at: column.x[curve.indexOf(d3.max(curve))],
+    height: Math.min(d3.max(curve), ceiling),
+  }));
   const placed = [];
-  const clear = (a, b) => Math.abs(a.at - b.at) > (column.range[1] - column.range[0]) / 40 || Math.abs(a.height - b.height) > ceiling / 14;
+  const clear = (a, b) =>
+    Math.abs(a.at - b.at) > (column.range[1] - column.range[0]) / 40 || Math.abs(a.height - b.height) > ceiling / 14;
   for (const peak of sortedBy(peaks, (p) => -p.height)) {
     if (components.length > 1 && peak.height > 0 && placed.every((other) => clear(peak, other))) placed.push(peak);
   }
@@ -30,7 +35,8 @@ function componentMarks(column, components, ceiling) {
 }
 
 /** A spike of density far above every bar is cut off, lest it flatten them. */
-const ceilingOf = (column, curves) => Math.min(1.05 * d3.max([...column.heights, ...curves.flat()]), 2.5 * d3.max(column.heights) || Infinity);
+const ceilingOf = (column, curves) =>
+  Math.min(1.05 * d3.max([...column.heights, ...curves.flat()]), 2.5 * d3.max(column.heights) || Infinity);
 
 function densityPanel(column, extra) {
   const { x, density, components } = column;
@@ -53,7 +59,9 @@ function densityPanel(column, extra) {
 const componentLegend = (k) => (k > 1 && k <= 2 * PALETTE.length ? componentKeys(d3.range(k)) : []);
 const columnLayout = (columns, height) => (columns.length > 1 ? { columns: 2, height: 0.65 * height } : { height });
 const columnSelection = (mixture) =>
-  mixture.columns.length < mixture.all_columns ? ` (the first ${mixture.columns.length} of ${mixture.all_columns} columns)` : "";
+  mixture.columns.length < mixture.all_columns
+    ? ` (the first ${mixture.columns.length} of ${mixture.all_columns} columns)`
+    : "";
 
 /** An overlay has a `key` for the legend, and `marksOf` a column's place. */
 const NO_OVERLAY = { marksOf: () => [] };
@@ -113,15 +121,25 @@ function labelsFigure({ k, labels, sorted, observations, columns: [first] }) {
   figure({
     id: "labels",
     title: "Sampled labels",
-    caption: "Each row assigns the observations to components under one posterior draw: solid colour is a sure assignment, and speckle an uncertain one.",
+    caption:
+      "Each row assigns the observations to components under one posterior draw: solid colour is a sure assignment, and speckle an uncertain one.",
     legend: k <= PALETTE.length ? swatches(d3.range(k).map((i) => [colourOf(i), `component ${i}`])) : [],
     height: 170,
-    panels: [{
-      note: k > PALETTE.length && `colours repeat every ${PALETTE.length} components`,
-      x: { label: `${count < observations ? `${count} of ` : ""}${counted(observations, "observation")}, sorted by ${first.name}`, domain: [-0.5, count - 0.5], ticks: places, format: valueAt },
-      y: { label: "draw", domain: [0, labels.length], whole: true },
-      marks: cells(evenEdges(-0.5, count - 0.5, count), d3.range(labels.length + 1), (i, draw) => colourOf(labels[draw][i])),
-    }],
+    panels: [
+      {
+        note: k > PALETTE.length && `colours repeat every ${PALETTE.length} components`,
+        x: {
+          label: `${count < observations ? `${count} of ` : ""}${counted(observations, "observation")}, sorted by ${first.name}`,
+          domain: [-0.5, count - 0.5],
+          ticks: places,
+          format: valueAt,
+        },
+        y: { label: "draw", domain: [0, labels.length], whole: true },
+        marks: cells(evenEdges(-0.5, count - 0.5, count), d3.range(labels.length + 1), (i, draw) =>
+          colourOf(labels[draw][i]),
+        ),
+      },
+    ],
   });
 }
 

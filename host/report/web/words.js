@@ -53,7 +53,8 @@ const evenEdges = (from, to, count) => d3.range(count + 1).map((i) => from + ((t
 const sortedBy = (items, key) => [...items].sort((a, b) => d3.ascending(key(a), key(b)));
 
 /** Pairs of a key and its items, in order of first appearance. */
-const groupsOf = (items, key) => [...new Set(items.map(key))].map((own) => [own, items.filter((item) => key(item) === own)]);
+const groupsOf = (items, key) =>
+  [...new Set(items.map(key))].map((own) => [own, items.filter((item) => key(item) === own)]);
 
 /** A parameter's component, as in mu[1] or mu[1,0]; NaN if it has no index. */
 const firstIndex = (name) => Number((name.match(/\[(\d+)/) || [])[1]);
