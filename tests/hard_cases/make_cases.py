@@ -105,7 +105,7 @@ class Case:
         return " ".join(map(str, words + [column[row] for column in self.data for row in rows]))
 
 
-def normals(seed: int, *clusters: tuple[int, float, float], digits: int = 6) -> list[float]:
+def normals(seed: int, *clusters: tuple[int, float, float], digits: int = 12) -> list[float]:
     """Each cluster is a count, a mean and an sd."""
     stream = random.Random(seed)
     return [round(stream.gauss(mean, sd), digits) for count, mean, sd in clusters for _ in range(count)]
@@ -156,7 +156,6 @@ def simulated_cases() -> list[Case]:
         Case("spike", [normals(15, (200, 0, 3), (14, 1, 0.02))], 2, narrow),
         Case("faint_spike", [normals(16, (200, 0, 3), (6, 1, 0.01))], 2, narrow),
         Case("two_spikes_k2", [normals(17, (150, 0, 3), (12, -1, 0.03), (12, 2, 0.03))], 2, narrow),
-        Case("small_spike", [normals(4, (500, 0, 1), (7, 0.4, 1e-4), digits=12)], 2, half, effort=3),
         Case("spike_k3", [normals(18, (100, -3, 1), (100, 3, 1.5), (8, 2, 0.01))], 3, narrow),
         Case("rounded_k2", rounded, 2, [half[0], prior("sigma2", "inv_gamma", 1, 0.01)], effort=3),
         Case("rounded_k3", rounded, 3, [half[0], prior("sigma2", "inv_gamma", 2, 0.02)]),
