@@ -110,13 +110,11 @@ Exit run(const Arguments& arguments, const std::vector<OptionGroup>& groups, con
   const auto& [options, steps_only, csv, output] = arguments;
   if (csv && output.json) throw InputError("choose one of --csv and --json; --out saves both");
   Bench result;
-  const auto members = [&](JsonWriter& json) {
-    write_members(json, result);
-    write_invocation(json, command_line, groups);
-  };
-  const auto folder = checked_folder(output, "bench", members,
-                                     {text_file("summary.csv", [&] { return bench_csv(result); }),
-                                      text_file("report.html", [&] { return report_html(result, command_line); })});
+  const auto folder = checked_folder(output, command_line, groups, [&](const Invocation& call) {
+    return folder_of(call, "bench", [&](JsonWriter& json) { write_members(json, result); },
+                     {text_file("summary.csv", [&] { return bench_csv(result); }),
+                      text_file("report.html", [&] { return report_html(result, command_line); })});
+  });
 
   result = bench_with_progress(options, !steps_only);
   deliver(output.json ? json_line(result) : csv ? bench_csv(result) : summary_text(result), folder);
