@@ -198,3 +198,9 @@ def test_calibrate(reader: Reader, truth: tuple[str, ...]) -> None:
     figures = {"ranks-0", "ranks-1", "coverage", "bias", "width"}
     data = reader.open(figures, "calibrate", "-n", "20", "-n", "40", "--replicates", "20", *truth)
     assert [sum(design["parameters"][0]["ranks"]) for design in data["designs"]] == [20, 20]
+
+
+def test_bench(reader: Reader) -> None:
+    sweeps = ("--chains", "64", "--chains", "256", "--family", "normal", "--family", "poisson")
+    data = reader.open({"sweep-chains", "sweep-family"}, "bench", *sweeps, "--repeats", "2", "--seconds", "0.001")
+    assert [row["steps"][1] > 0 for row in data["rows"]] == [True] * 4
