@@ -19,8 +19,9 @@ Stepper::Stepper(const Data& data, const BenchCase& settings, std::uint64_t seed
   runner_.begin(mix_key(0, seed));
   const Digest stand_ins = digest(data_, runner_.threads());
   const Ladder ladder(data_, stand_ins, model_, options_, runner_.threads());
-  const Modes modes = find_modes({ladder.reference(), &stand_ins, runner_.key(), runner_.threads(), true});
-  const Tuner tuner(model_, modes, options_, true);
+  const Search search{ladder.reference(), &stand_ins, runner_.key(), runner_.threads(), true};
+  const Modes modes = find_modes(search);
+  const Tuner tuner(search, modes, options_);
   tuning_ = tuner.tuning();
 
   HostRandom random(runner_.key(), Purpose::starts);

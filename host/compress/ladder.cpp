@@ -94,8 +94,29 @@ void Ladder::set_guard(double least_log_width) {
   }
 }
 
+/// Whether more than the odd component has become narrower than the fine nodes around it can stand for.
+bool Ladder::outruns_base(const States& states) const {
+  if (model_.slots < 2 || model_.parameter(0).link != Link::identity || model_.parameter(1).spread != 1) return false;
+  int unresolved = 0;
+  for (int k = 0; k < model_.components; ++k) {
+    const int centre = model_.source[static_cast<std::size_t>(k) * model_.slots];
+    const int width = model_.source[static_cast<std::size_t>(k) * model_.slots + 1];
+    for (Index row = 0; centre >= 0 && width >= 0 && row < states.rows(); ++row) {
+      unresolved += base_->resolves(states(row, centre), 2.5 * std::exp(states(row, width))) ? 0 : 1;
+    }
+  }
+  return unresolved > 2 + states.rows() / 200;
+}
+
+void Ladder::refine_base() {
+  detail_ *= 4;
+  finer_ = fine_nodes(data_, detail_, threads_);
+  base_ = 2 * finer_->rows.size() < data_.rows.size() && detail_ <= 256 ? &*finer_ : nullptr;
+}
+
 void Ladder::suit(const States& states, double steps) {
   coarse_.reset();
+  while (base_ != nullptr && outruns_base(states)) refine_base();
   const Target base{&model_, &base_rows(), single_};
   const bool worth_trying = may_coarsen_ && base.rows->size() >= 64 && base.cost() * steps > 1e7 + 4000 * base.cost();
   if (!worth_trying && base_ == nullptr) return set_guard(-kernels::infinity);
@@ -145,9 +166,7 @@ bool Ladder::refine(const States& probes) {
   if (coarse_ && (base_ == nullptr || detail_ > 1)) {
     may_coarsen_ = false;
   } else if (base_ != nullptr) {
-    detail_ *= 4;
-    finer_ = fine_nodes(data_, detail_, threads_);
-    base_ = 2 * finer_->rows.size() < data_.rows.size() && detail_ <= 256 ? &*finer_ : nullptr;
+    refine_base();
   }
   suit(probes, 0);
   return compressed;

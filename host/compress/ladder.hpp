@@ -39,6 +39,8 @@ class Ladder {
   [[nodiscard]] const RowSet& base_rows() const { return base_ != nullptr ? base_->rows : data_.rows; }
   [[nodiscard]] Eigen::ArrayXXd log_widths(const States& states) const;
   [[nodiscard]] double rounding_error(const States& probes) const;
+  [[nodiscard]] bool outruns_base(const States& states) const;
+  void refine_base();
   void set_guard(double least_log_width);
 
   const Observations& data_;

@@ -85,29 +85,73 @@ double weight_of(const RowSet& rows, std::size_t first, std::size_t last) {
   return total;
 }
 
-/// Whether some run of rows is denser than chance allows in a bin of even density: the log-likelihood ratio of a run
-/// that holds h where e were expected is h log(h / e) - h + e.
-bool clumped(const RowSet& rows, const Bin& bin, double weight, double resolution) {
-  const double density = weight / (bin.high - bin.low + resolution);
+/// A stretch of values in which bins must be no wider than `width`.
+struct Clump {
+  double low, high, width;
+};
+
+/// The densest run of rows, if it is denser than chance allows in a bin of even density: the log-likelihood ratio of a
+/// run that holds h where e were expected is h log(h / e) - h + e.
+std::optional<Clump> find_clump(const RowSet& rows, const Bin& bin, double resolution) {
+  const double density = weight_of(rows, bin.first, bin.last) / (bin.high - bin.low + resolution);
   const double least_width = std::max(resolution, 1e-9 * (bin.high - bin.low));
-  for (std::size_t run = rows.shape.weighted ? 1 : 16; 4 * run <= bin.last - bin.first; run *= 4) {
+  const double bar = std::log(rows.shape.observations) + 6;
+  std::optional<Clump> found;
+  double best = bar;
+  for (std::size_t run = rows.shape.weighted ? 1 : 4; run < bin.last - bin.first; run *= 2) {
     for (std::size_t row = bin.first; row + run <= bin.last; row += (run + 1) / 2) {
       const double held = weight_of(rows, row, row + run);
-      const double expected = density * (rows.value(row + run - 1) - rows.value(row) + least_width);
-      if (held > 1.15 * expected && held > 12 && (held - expected) * (held - expected) > 50 * expected &&
-          held * std::log(held / expected) - held + expected > 25) {
-        return true;
-      }
+      const double width = rows.value(row + run - 1) - rows.value(row) + least_width;
+      const double expected = density * width;
+      if (held < 1.3 * expected || (held - expected) * (held - expected) < 2 * best * expected) continue;
+      if (held < 20 && held < 4 * expected) continue;  // too few for so slight an excess: spares most logarithms
+      const double ratio = held * std::log(held / expected) - held + expected;
+      if (ratio > best)
+        std::tie(best, found) =
+            std::pair(ratio, Clump{rows.value(row) - 3 * width, rows.value(row) + 4 * width, width});
     }
   }
-  return false;
+  return found;
+}
+
+/// Halves the bins for which `too_coarse` holds, while there is room.
+template <class TooCoarse>
+void subdivide(const RowSet& rows, std::vector<Bin>& bins, std::size_t most, TooCoarse too_coarse) {
+  for (std::size_t i = 0; i < bins.size(); ++i) {
+    while (bins.size() < most && !is_exact(bins[i], fine_order) && too_coarse(bins[i])) {
+      const auto [left, right] = halves(rows, bins[i], std::midpoint(bins[i].low, bins[i].high));
+      bins[i] = left;
+      bins.push_back(right);
+    }
+  }
+}
+
+/// Subdivides around clumps, and looks again in the bins that this makes.
+void resolve_clumps(const RowSet& rows, std::vector<Bin>& bins, std::size_t most, double resolution, int threads) {
+  for (std::vector<Bin> unseen = bins; !unseen.empty() && bins.size() < most;) {
+    std::vector<std::optional<Clump>> found(unseen.size());
+    parallel_for(unseen.size(), rows.size() > 200000 ? threads : 1, [&](std::size_t i, int /*worker*/) {
+      if (!is_exact(unseen[i], fine_order)) found[i] = find_clump(rows, unseen[i], resolution);
+    });
+    std::erase(found, std::nullopt);
+    const std::vector<Bin> before = bins;
+    subdivide(rows, bins, most, [&](const Bin& bin) {
+      return std::ranges::any_of(found, [&](const std::optional<Clump>& clump) {
+        return clump && bin.low < clump->high && bin.high > clump->low && bin.high - bin.low > clump->width / 2;
+      });
+    });
+    unseen.clear();
+    for (std::size_t i = 0; i < bins.size(); ++i) {
+      if (i >= before.size() || bins[i].last != before[i].last) unseen.push_back(bins[i]);
+    }
+  }
 }
 
 }  // namespace
 
 bool Nodes::resolves(double centre, double width) const {
-  auto bin = std::ranges::lower_bound(bins, centre - 2 * width, {}, &Bin::high);
-  for (; bin != bins.end() && bin->low < centre + 2 * width; ++bin) {
+  auto bin = std::ranges::lower_bound(bins, centre - width, {}, &Bin::high);
+  for (; bin != bins.end() && bin->low < centre + width; ++bin) {
     if (bin->high - bin->low > 5 * width) return false;
   }
   return true;
@@ -121,34 +165,13 @@ Nodes fine_nodes(const Observations& data, double detail, int threads) {
   const double resolution = column.profile.scale.resolution / column.scale;
   const auto most_bins = static_cast<std::size_t>(2048 * detail);
 
-  std::vector<Bin> leaves;
-  std::vector<Bin> open = {bin_of(rows, 0, rows.size())};
-  while (!open.empty()) {
-    const bool room = leaves.size() + 2 * open.size() <= most_bins;
-    std::vector<std::optional<double>> cuts(open.size());
-    parallel_for(open.size(), rows.size() > 200000 ? threads : 1, [&](std::size_t i, int /*worker*/) {
-      const Bin& bin = open[i];
-      if (!room || is_exact(bin, fine_order)) return;
-      const double middle = std::midpoint(bin.low, bin.high);
-      const double weight = weight_of(rows, bin.first, bin.last);
-      const double widest = std::max(spread, std::min(std::abs(bin.low - centre), std::abs(bin.high - centre)) / 3);
-      if (bin.high - bin.low > widest / (12 * detail) || weight > rows.shape.observations / (128 * detail) ||
-          clumped(rows, bin, weight, resolution)) {
-        cuts[i] = middle;
-      }
-    });
-    std::vector<Bin> next;
-    for (std::size_t i = 0; i < open.size(); ++i) {
-      if (const std::optional<double> cut = cuts[i]) {
-        const auto [left, right] = halves(rows, open[i], *cut);
-        next.insert(next.end(), {left, right});
-      } else {
-        leaves.push_back(open[i]);
-      }
-    }
-    open = std::move(next);
-  }
-
+  std::vector<Bin> leaves = {bin_of(rows, 0, rows.size())};
+  subdivide(rows, leaves, most_bins, [&](const Bin& bin) {
+    const double widest = std::max(spread, std::min(std::abs(bin.low - centre), std::abs(bin.high - centre)) / 3);
+    return bin.high - bin.low > widest / (12 * detail) ||
+           weight_of(rows, bin.first, bin.last) > rows.shape.observations / (128 * detail);
+  });
+  resolve_clumps(rows, leaves, most_bins, resolution, threads);
   std::ranges::sort(leaves, {}, &Bin::first);
   std::vector<Points> pieces(leaves.size());
   parallel_for(leaves.size(), threads,

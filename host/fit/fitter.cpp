@@ -65,7 +65,14 @@ void report_modes(const Workings& workings, Fit& fit) {
   const Sampled& sampled = workings.sampled;
   const std::vector<Member> members = run.modes.massive(kernels::lookup_size, 15);
   const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), members.size() > 4 ? 8192 : 32768));
-  const std::vector<int> nearest = nearest_members(members, some);
+  std::vector<int> nearest = nearest_members(members, some);
+  // With more labellings than were climbed, a draw that is far from its nearest mode belongs to one not listed.
+  for (int m = 0; !run.model.symmetric() && members.size() > 12 && m < std::ssize(members); ++m) {
+    const Eigen::ArrayXd distances = members[m].squared_distances(some);
+    for (Index row = 0; row < some.rows(); ++row) {
+      if (nearest[row] == m && distances[row] > 40.0 + 4 * run.model.dimension()) nearest[row] = -1;
+    }
+  }
   for (int m = 0; m < std::ssize(run.modes.peaks); ++m) {
     const Peak& peak = run.modes.peaks[m];
     const double mass = static_cast<double>(std::ranges::count(nearest, m)) / static_cast<double>(nearest.size());
@@ -153,6 +160,7 @@ Fit Fitter::fit(int components, const std::function<void(const Workings&, const 
               find_modes(search),
               chains_for(options_, context_),
               ess_for(options_, context_)};
+  if (gives_values(options_.init)) add_modes(search, {given_start(search.target, options_.init)}, 1, run.modes);
   Fit fit = describe(run, data_);
   BurnIn burn_in(run);
   fit.seconds.map = watch.lap() + std::exchange(seconds_preparing_, 0);

@@ -113,6 +113,10 @@ bool only_too_short(const Fit& fit) {
 /// Whether the options leave a way to mend the verdict.
 bool worth_another(const Options& options, const Fit& fit, int attempts) {
   if (fit.draws.draws < 4 || fit.draws.chains < 2 || (options.draws && attempts >= 4)) return false;
+  const auto finite = [](const Summary& summary) { return std::isfinite(summary.mean); };
+  const auto far_apart = [](const Summary& summary) { return summary.rhat > 1.2; };
+  if (!std::ranges::all_of(fit.parameters, finite)) return false;
+  if (options.burn_in == 0 && std::ranges::any_of(fit.parameters, far_apart)) return false;
   if (only_too_short(fit)) return !options.thin || !(options.draws || options.burn_in);
   return !options.burn_in;
 }
@@ -124,7 +128,9 @@ void lengthen(Fitting& run, const Tuning& tuning, Attempt& attempt, Fit& fit) {
   while (!fit.converged && !run.options.draws && only_too_short(fit)) {
     const auto [rhat, ess] = shortfalls(fit, run.ess);
     const auto draws = static_cast<double>(fit.draws.draws);
-    const double wanted = 2 * std::ceil(draws * std::clamp(std::max(rhat, ess), 1.1, 16.0) / 2);
+    // Among few chains one long stay in a tail is the usual cause, and its effect falls as 1 / draws^2.
+    const double factor = std::max(chains < 256 ? std::pow(rhat, 0.6) : rhat, ess);
+    const double wanted = 2 * std::ceil(draws * std::clamp(factor, 1.1, 16.0) / 2);
     const auto left = static_cast<double>(run.budget(tuning) - static_cast<std::int64_t>(run.population.step));
     if (wanted > modest || (wanted - draws) * static_cast<double>(fit.thin) > left ||
         2 * memory_needed(chains, wanted, static_cast<double>(fit.parameters.size())) > memory_limit()) {

@@ -62,8 +62,8 @@ void Guesser::find_spots() {
   const double total = cumulative_.back();
   const std::size_t count = rows_.size();
   std::vector<Spot> found;
-  for (std::size_t run = rows_.shape.weighted ? 1 : 4; 3 * run <= count; run *= 2) {
-    for (std::size_t first = 0; first + run <= count; first += (run + 1) / 2) {
+  for (std::size_t run = rows_.shape.weighted ? 1 : 3; 3 * run <= count; run += (run + 1) / 2) {
+    for (std::size_t first = 0; first + run <= count; first += (run + 3) / 4) {
       const std::size_t from = first - std::min(first, 3 * run);
       const std::size_t to = std::min(first + 4 * run, count);
       const double low = rows_.value(first);
@@ -71,7 +71,7 @@ void Guesser::find_spots() {
       const double held = cumulative_[first + run] - cumulative_[first];
       const double expected =
           (cumulative_[to] - cumulative_[from]) * width / (rows_.value(to - 1) - rows_.value(from) + least_width);
-      if (held < 1.1 * expected + 2) continue;
+      if (held < expected + 1.5 * std::sqrt(held)) continue;
       found.push_back({low + (width - least_width) / 2, square(width / 3), held / total,
                        held * std::log(held / expected) - held + expected});
     }
@@ -79,7 +79,7 @@ void Guesser::find_spots() {
   std::ranges::stable_sort(found, std::greater(), &Spot::score);
   for (const Spot& spot : found) {
     const auto covers = [&](const Spot& kept) { return square(kept.mean - spot.mean) < 4 * kept.variance; };
-    if (spots_.size() < 12 && std::ranges::none_of(spots_, covers)) spots_.push_back(spot);
+    if (spots_.size() < 8 + 2 * components_ && std::ranges::none_of(spots_, covers)) spots_.push_back(spot);
   }
   const auto insert = [&](const Spot& spot) { spots_.insert(spots_.begin() + (spots_.empty() ? 0 : 1), spot); };
   for (const std::size_t row : {std::size_t{0}, count - 1}) {
@@ -89,7 +89,6 @@ void Guesser::find_spots() {
     const Tie& tie = column.profile.ties[i];
     insert({(tie.value - column.centre) / column.scale, square(least_width / 8), tie.count / total, 0});
   }
-  std::ranges::reverse(spots_);
 }
 
 std::size_t Guesser::any_row() {
@@ -109,7 +108,7 @@ void Guesser::place(std::span<double> component, std::size_t row, double width) 
 }
 
 Moments Guesser::scatter() {
-  const int kind = scattered_++ % 4;
+  const int kind = scattered_++ % 5;
   const auto components = static_cast<double>(components_);
   const double usual_width = 0.7 / std::pow(components, 1 / static_cast<double>(columns_));
   Moments moments(components_ * (1 + 2 * columns_));
@@ -129,20 +128,26 @@ Moments Guesser::scatter() {
       }
       if (nearest > farthest) std::tie(farthest, row) = std::pair(nearest, other);
     }
-    const double width = kind == 3 ? 2 * std::pow(usual_width / 6, random_.uniform()) : usual_width;
+    double width = kind == 3 ? 2 * std::pow(usual_width / 6, random_.uniform()) : usual_width;
+    if (kind == 4) width = k == 0 ? 1 : usual_width / 3;  // one background under narrow components
     place(component(moments, k), row, width);
     component(moments, k)[0] = (kind > 1 ? 0.2 + 1.6 * random_.uniform() : 1) / components;
   }
   return moments;
 }
 
-/// Merges the cheapest of a few pairs by Runnalls' (2007) bound, and returns the place that this frees.
+/// Drops a component, or merges the cheapest of a few pairs by Runnalls' (2007) bound. Returns the place that this
+/// frees.
 std::size_t Guesser::free_a_place(Moments& moments) {
-  std::size_t freed = 0;
+  std::size_t freed = random_.below(components_);
+  if (components_ > 2 && random_.uniform() < 0.35) {
+    component(moments, freed)[0] = 0;
+    return freed;
+  }
   std::size_t keeper = 0;
   std::vector<double> best;
   double least = kernels::infinity;
-  for (std::size_t tries = 1 + random_.below(components_ * components_); tries > 0; --tries) {
+  for (std::size_t tries = components_ == 2 ? 1 : 1 + random_.below(components_ * components_); tries > 0; --tries) {
     const std::size_t i = random_.below(components_);
     const std::size_t j = (i + 1 + random_.below(components_ - 1)) % components_;
     const auto a = component(moments, i);
@@ -162,13 +167,15 @@ std::size_t Guesser::free_a_place(Moments& moments) {
   return freed;
 }
 
-Moments Guesser::mutate(Moments parent) {
+Moments Guesser::mutate(Moments parent, const Moments& donor) {
   const auto born = component(parent, free_a_place(parent));
   const double kind = random_.uniform();
-  if (kind < 0.5 && !spots_.empty()) {
-    std::ranges::copy(std::array{spots_.back().weight, spots_.back().mean, spots_.back().variance}, born.begin());
-    spots_.pop_back();
-  } else if (kind < 0.35) {
+  if (kind < 0.4 && !spots_.empty()) {
+    const Spot& spot = spots_[spotted_++ % spots_.size()];
+    std::ranges::copy(std::array{spot.weight, spot.mean, spot.variance}, born.begin());
+  } else if (kind < 0.6 && kind > 0.3 && components_ > 2) {
+    std::copy_n(&donor[random_.below(components_) * born.size()], born.size(), born.begin());
+  } else if (kind < 0.68) {
     const double width = 0.5 * std::pow(0.02, random_.uniform());
     place(born, random_.below(rows_.size()), width);
     born[0] = 0.2 * width;
@@ -181,7 +188,7 @@ Moments Guesser::mutate(Moments parent) {
     }
     const auto halved = component(parent, chosen);
     const std::size_t mean = 1 + 2 * random_.below(columns_);
-    const bool by_scale = kind > 0.88;
+    const bool by_scale = kind > 0.93;
     halved[0] /= 2;
     if (!by_scale) halved[mean + 1] *= 0.35;
     std::ranges::copy(halved, born.begin());

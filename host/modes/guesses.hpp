@@ -18,8 +18,9 @@ class Guesser {
 
   /// Components on rows that lie apart, or on any rows, with widths of many sizes.
   Moments scatter();
-  /// Merges or drops a component of `parent`, and uses its place for a split or for a narrow component on some rows.
-  Moments mutate(Moments parent);
+  /// Merges or drops a component of `parent`, and uses its place for a split, for a narrow component on some rows, or
+  /// for one of `donor`'s components.
+  Moments mutate(Moments parent, const Moments& donor);
 
  private:
   struct Spot {
@@ -38,8 +39,9 @@ class Guesser {
   std::size_t components_, columns_;
   std::vector<double> spreads_;     ///< Of each column, standardised.
   std::vector<double> cumulative_;  ///< The weight of the rows before each row, and of all.
-  std::vector<Spot> spots_;         ///< Ties, clumps and extremes not yet tried, the most striking last.
+  std::vector<Spot> spots_;         ///< Ties, clumps and extremes, the most striking first.
   int scattered_ = 0;
+  std::size_t spotted_ = 0;
 };
 
 }  // namespace manychain

@@ -19,6 +19,7 @@ constexpr double rough_margin = 25;  // EM's results count while their rough log
 
 struct Candidate : Sketch {
   Moments moments;
+  int children = 0;
 };
 
 /// For each column, what EM adds to a sum of squares so that a component on 10 tied rows ends where its prior stops it.
@@ -80,7 +81,7 @@ bool alike(const Sketch& a, const Sketch& b) {
 double climb_generation(const Search& search, const Target& climbing, std::vector<Moments> starts,
                         std::vector<Candidate>& candidates) {
   const Model& model = *climbing.model;
-  const States ends = run_em(climbing, starts, search.brief ? 16 : 40, search.threads);
+  const States ends = run_em(climbing, starts, search.brief ? 10 : 40, search.threads);
   const std::vector<double> key = location_key(model);
   std::vector<State> states;
   for (Index row = 0; row < ends.rows(); ++row) {
@@ -97,11 +98,28 @@ double climb_generation(const Search& search, const Target& climbing, std::vecto
       best_new = std::max(best_new, found.log_mass);
       candidates.push_back(std::move(found));
     } else if (found.log_density > twin->log_density) {
+      found.children = twin->children;
       *twin = std::move(found);
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_mass);
   return best_new;
+}
+
+/// Parents are the heaviest candidates, less so the more children they have had.
+std::vector<Moments> next_generation(std::vector<Candidate>& candidates, std::size_t count, Guesser& guesser,
+                                     HostRandom& random) {
+  const std::span leaders = std::span(candidates).first(std::min<std::size_t>(candidates.size(), 48));
+  const double scale = 12.0 / static_cast<double>(count);
+  std::vector<Moments> starts;
+  while (count > 32 && starts.size() < count / 4) starts.push_back(guesser.scatter());
+  while (starts.size() < count) {
+    Candidate& parent =
+        *std::ranges::max_element(leaders, {}, [&](const Candidate& c) { return c.log_mass - scale * c.children; });
+    ++parent.children;
+    starts.push_back(guesser.mutate(parent.moments, candidates[random.below(candidates.size())].moments));
+  }
+  return starts;
 }
 
 std::vector<Candidate> climb_generations(const Search& search, HostRandom& random) {
@@ -119,18 +137,16 @@ std::vector<Candidate> climb_generations(const Search& search, HostRandom& rando
   while (starts.size() < count) starts.push_back(guesser.scatter());
   std::vector<Candidate> candidates;
   climb_generation(search, climbing, std::move(starts), candidates);
-  const int patience = search.brief ? 1 : 1 + model.components / 4;
+  // Goes on while generations bring new rivals of the best; past the allowance, only while they bring a better one.
+  const int patience = search.brief ? 1 : 1 + model.components / 3;
+  const double allowance =
+      search.brief ? 0 : std::min(6e7 / (climbing.cost() * static_cast<double>(count)), 4.0 * model.components);
   for (int generation = 0, idle = 0; count > 1 && !candidates.empty() && idle < patience; ++generation) {
     const double best = candidates[0].log_mass;
-    starts.clear();
-    while (starts.size() < count) {
-      const std::size_t parent = random.uniform() < 0.6 ? 0 : random.below(std::min<std::size_t>(candidates.size(), 6));
-      starts.push_back(guesser.mutate(candidates[parent].moments));
-    }
-    // A new rival of the best is a reason to go on at first; later only a better one is.
-    const double bar = generation < (search.brief ? 0 : 2) ? best - 4 : best + 1;
+    starts = next_generation(candidates, count, guesser, random);
+    const double bar = generation < allowance ? best - 12 : best + 1;
     idle = climb_generation(search, climbing, std::move(starts), candidates) > bar ? 0 : idle + 1;
-    if (generation > 3 * model.components) break;
+    if (generation > 8 * model.components) break;
   }
   if (!candidates.empty()) {
     const double least = candidates[0].log_mass - rough_margin;

@@ -49,7 +49,7 @@ double Fitting::draw_cost(const Tuning& tuning) const {
 BurnIn::BurnIn(Fitting& run)
     : run_(run),
       random_(run.runner.key(), Purpose::starts),
-      tuner_(run.model, run.modes, run.options, run.search.brief),
+      tuner_(run.search, run.modes, run.options),
       length_(std::max<Index>(run.options.moves == Moves::random_walk ? 64 : 16, snapshots_in_round(run.chains))) {
   const std::int64_t size = superchain_size(run.chains);
   std::vector<State> starts = draw_starts(run.search.target, run.modes, run.options.init, run.chains / size, random_);
@@ -156,6 +156,14 @@ void BurnIn::go() {
     Acceptance acceptance;
     const Snapshots snapshots = round(steps, acceptance);
     const std::optional<double> floor = restart_stranded();
+    if (run_.search.brief && !given && rounds_ == 0 && !floor && acceptance.rate(Move::jump) > 0.68) {
+      // The curvature at the mode serves well already, and so few states would only add noise to it.
+      tuner_.note(acceptance);
+      tuner_.set_exploring(false);
+      mixing_ = {-0.75 * std::log(1.05 - acceptance.rate(Move::jump)), true, true};
+      ++rounds_;
+      break;
+    }
     if (rounds_ > 0 || given) mixing_ = measure_mixing(snapshots);
     const Tuning& tuning = tuner_.tuning();
     const Length plan =

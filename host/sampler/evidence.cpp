@@ -63,9 +63,10 @@ bool misses_mass(const Population& drawn, const States& sample) {
 Evidence estimate_evidence(Fitting& run, const Tuning& tuning, const States& sample, double inflation) {
   const Target target = run.ladder.target();
   const double allowed = run.runner.work() * 1.5 + (run.search.brief ? 3e7 : 2e10);
-  const Index fewest = std::min<Index>(sample.rows(), run.search.brief ? 512 : 4096);
+  const Index fewest = std::min<Index>(sample.rows(), run.search.brief ? 256 : 4096);
   Evidence evidence;
   Index count = fewest;
+  double weighed = -kernels::infinity;  // the log mean importance weight, if those weights disagree with the sample
   Population forward;
   Population reverse;
   for (std::int64_t steps = 0;;) {
@@ -74,8 +75,13 @@ Evidence estimate_evidence(Fitting& run, const Tuning& tuning, const States& sam
     forward.states.resize(std::max<Index>(count, 256), sample.cols());
     run.runner.anneal(target, tuning, forward, steps, true);
     run.runner.anneal(target, tuning, reverse, steps, false);
-    if (steps == 0) evidence.missed_mass = misses_mass(forward, sample);
+    if (steps == 0 && misses_mass(forward, sample)) {
+      const ArrayXd weights = log_weights(forward);
+      weighed = weights.maxCoeff() + std::log((weights - weights.maxCoeff()).max(-700).exp().mean());
+    }
     evidence.log_evidence = bridge(log_weights(forward), log_weights(reverse), inflation);
+    // If the weights add up to less than the evidence, it is the proposal that lacks a part of the posterior.
+    evidence.missed_mass = weighed > evidence.log_evidence.value - 0.03;
     if (evidence.log_evidence.se < evidence_error_goal) return evidence;
 
     const double more =

@@ -2,6 +2,7 @@
 #include "host/sampler/member.hpp"
 
 #include <Eigen/Cholesky>
+#include <cstring>
 #include <stdexcept>
 
 #include "host/support/vectorised.hpp"
@@ -13,27 +14,32 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr Index run = 32;  // states that stay in registers together
+using Eight [[gnu::vector_size(64), gnu::aligned(8), gnu::may_alias]] = double;
+constexpr Index ways = 4;
+constexpr Index run = 8 * ways;  // states that stay in registers together
 
 /// `centred` is scratch for `run` states.
 MANYCHAIN_VECTORISED void distances_of(const double* states, Index count, Index dimension, const double* mean,
                                        const double* inverse, double* centred, double* distances) {
+  const auto* packs = reinterpret_cast<const Eight*>(centred);
   for (Index first = 0; first < count; first += run) {
     const Index size = std::min(run, count - first);
-    double sum[run] = {};
     for (Index i = 0; i < dimension; ++i) {
+      const double centre = mean[i];
 #pragma omp simd
-      for (Index s = 0; s < size; ++s) centred[i * run + s] = states[i * count + first + s] - mean[i];
-      double z[run] = {};
-      for (Index j = 0; j <= i; ++j) {
-        const double entry = inverse[j * dimension + i];
-#pragma GCC unroll 32
-        for (Index s = 0; s < run; ++s) z[s] += entry * centred[j * run + s];
-      }
-#pragma GCC unroll 32
-      for (Index s = 0; s < run; ++s) sum[s] += z[s] * z[s];
+      for (Index s = 0; s < size; ++s) centred[i * run + s] = states[i * count + first + s] - centre;
     }
-    std::copy_n(sum, size, distances + first);
+    Eight sums[ways] = {};
+    for (Index i = 0; i < dimension; ++i) {
+      Eight z[ways] = {};
+      for (Index j = 0; j <= i; ++j) {
+        MC_UNROLL
+        for (Index way = 0; way < ways; ++way) z[way] += inverse[j * dimension + i] * packs[j * ways + way];
+      }
+      MC_UNROLL
+      for (Index way = 0; way < ways; ++way) sums[way] += z[way] * z[way];
+    }
+    std::memcpy(distances + first, sums, size * sizeof(double));
   }
 }
 

@@ -35,6 +35,20 @@ std::vector<Move> interleave(const std::array<int, kernels::move_count>& turns) 
   return schedule;
 }
 
+/// Overlapping components leave one direction far less certain than known labels would, and the posterior has long
+/// tails there. This adds a member to either side, the heavier the softer that direction is.
+void add_wings(const Member& whole, const Eigen::VectorXd& rough_sds, std::vector<Member>& proposal) {
+  const Eigen::MatrixXd scaled = rough_sds.cwiseInverse().asDiagonal() * whole.factor;
+  Eigen::VectorXd direction = Eigen::VectorXd::Ones(rough_sds.size());
+  for (int i = 0; i < 6; ++i) direction = (scaled.transpose() * (scaled * direction)).normalized();
+  const double softness = std::min((scaled * direction).norm() - 1.4, 1.0);
+  if (!(softness > 0.1)) return;
+  const Eigen::VectorXd axis = whole.factor * direction;
+  const Eigen::MatrixXd factor = cholesky(2 * whole.covariance() + 3 * axis * axis.transpose());
+  for (const double side : {-2.5, 2.5})
+    proposal.push_back({0.08 * softness * whole.weight, whole.mean + side * axis, factor});
+}
+
 }  // namespace
 
 std::string_view move_name(Move move) {
@@ -43,21 +57,22 @@ std::string_view move_name(Move move) {
   return names.at(static_cast<int>(move));
 }
 
-Tuner::Tuner(const Model& model, const Modes& modes, const Options& options, bool brief)
-    : model_(model),
+Tuner::Tuner(const Search& search, const Modes& modes, const Options& options)
+    : model_(*search.target.model),
       modes_(modes),
+      reference_(search.target),
       plain_(options.moves == Moves::random_walk),
-      brief_(brief),
+      brief_(search.brief),
       step_size_(options.step_size),
-      members_(modes.massive(brief ? 3 : 16, 7)),
-      walk_scale_(2.38 / std::sqrt(model.dimension())) {
+      members_(modes.massive(brief_ ? 3 : 16, 7)),
+      walk_scale_(2.38 / std::sqrt(model_.dimension())) {
   tuning_.key = modes.key;
   for (Member& member : members_) member.weight = std::sqrt(member.weight);
   schedule();
   publish();
 }
 
-bool Tuner::learn(const Target& target, const Pool& pool, const Acceptance& acceptance, bool enrich, int threads) {
+void Tuner::note(const Acceptance& acceptance) {
   for (int i = 0; i < kernels::move_count; ++i) {
     if (!acceptance.used(static_cast<Move>(i))) continue;
     rates_.tried.at(i) = acceptance.tried.at(i);
@@ -68,6 +83,11 @@ bool Tuner::learn(const Target& target, const Pool& pool, const Acceptance& acce
   if (acceptance.used(Move::glide)) {
     tuning_.glide = std::clamp(tuning_.glide * rescaling(acceptance.rate(Move::glide), 0.3), 1e-3, 0.9);
   }
+}
+
+bool Tuner::learn(const Target& target, const Pool& pool, const Acceptance& acceptance, bool enrich, int threads) {
+  note(acceptance);
+  const double dimension = model_.dimension();
   Refit how{members_.size(), members_.size(), brief_ ? 3 : 5, threads};
   if (!plain_) {
     const double affordable =
@@ -110,7 +130,7 @@ void Tuner::schedule() {
   if (!plain_ && model_.components > 1) {
     give(nudge, lean ? 1 : 4);
     by_merit(redraw, 3, 0.1);
-    if (!model_.symmetric()) by_merit(swap, 3, 0.1);
+    if (!model_.symmetric()) by_merit(swap, model_.components > 3 ? 10 : 3, 0.1);
   }
   if (!plain_ && model_.log_ratios > 0) {
     by_merit(trade, 3, 0.3);
@@ -125,10 +145,13 @@ void Tuner::publish() {
   std::vector<Member> proposal = members_;
   Member wide = pooled(members_, true);
   const double total = wide.weight;
-  std::vector<Member> anchors = modes_.massive(most_anchors, brief_ ? 7 : 12);
+  std::vector<Member> anchors = modes_.massive(brief_ ? most_anchors - 2 : most_anchors, brief_ ? 7 : 12);
   for (std::size_t i = 0; anchors.size() > 1 && i < anchors.size(); ++i) {
     anchors[i].weight = total * (plain_ ? 0.1 : 0.004 + 0.02 * std::sqrt(anchors[i].weight));
     proposal.push_back(std::move(anchors[i]));
+  }
+  if (brief_) {  // so few states cannot show the tails
+    add_wings(wide, rough_state_sds(reference_, modes_.peaks[0].state), proposal);
   }
   wide.weight *= 0.03;
   wide.factor *= 1 + 2.5 / std::sqrt(model_.dimension());

@@ -9,12 +9,14 @@ namespace manychain {
 class Tuner {
  public:
   /// The first tuning comes from the curvature at the modes.
-  Tuner(const Model& model, const Modes& modes, const Options& options, bool brief);
+  Tuner(const Search& search, const Modes& modes, const Options& options);
 
   /// Refits the proposal to the pool, and rescales and reweighs the moves by how they fared. With `enrich`, the
   /// proposal gets more members even though jumps already do well. Returns whether the chains had found a place to
   /// stick in.
   bool learn(const Target& target, const Pool& pool, const Acceptance& acceptance, bool enrich, int threads);
+  /// Takes note of how the moves fared, and leaves the proposal as it is.
+  void note(const Acceptance& acceptance);
   /// While exploring, the moves of components get many turns even where jumps do well, to find what jumps cannot.
   void set_exploring(bool exploring);
 
@@ -28,6 +30,7 @@ class Tuner {
 
   const Model& model_;
   const Modes& modes_;
+  Target reference_;
   bool plain_;
   bool brief_;
   std::optional<double> step_size_;

@@ -8,11 +8,13 @@
 namespace manychain::kernels {
 inline namespace MANYCHAIN_ISA {
 
-consteval double exp2_taylor_term(int degree) {
+constexpr double exp2_taylor(int degree) {
   double term = least_fraction == 0 ? 1.4142135623730951 : 1;
   for (int i = 1; i <= degree; ++i) term *= ln2 / i;
   return term;
 }
+template <int Degree>
+inline constexpr double exp2_taylor_term = exp2_taylor(Degree);
 
 /// `factor` 2^f for a `fraction`, with a relative error of 2.6e-6 for floats: minimax of degree 4, whose errors change
 /// sign and so average out over rows.
@@ -22,7 +24,7 @@ MC_INLINE Pack<S> rough_power(Pack<S> f, double factor) {
   if constexpr (sizeof(S) == 8) {
     f -= Pack<S>(least_fraction + 0.5);
     return [&]<int... Degree>(std::integer_sequence<int, Degree...>) MC_LAMBDA {
-      return scaled(exp2_taylor_term(Degree)...);
+      return scaled(exp2_taylor_term<Degree>...);
     }
     (std::make_integer_sequence<int, 13>());
   } else if constexpr (least_fraction == 0) {
