@@ -11,8 +11,9 @@
 #include "host/fit/fitter.hpp"
 #include "host/fit/limits.hpp"
 #include "host/fit/workings.hpp"
-#include "host/landscape/marginal.hpp"
+#include "host/landscape/surface.hpp"
 #include "host/model/entries.hpp"
+#include "host/support/digits.hpp"
 #include "host/support/parallel.hpp"
 #include "manychain/error.hpp"
 
@@ -22,9 +23,6 @@ namespace {
 using Eigen::ArrayXd;
 using Eigen::Index;
 
-/// The density on an edge of the support is its limit, judged from two points e^-depth inside.
-constexpr double near_depth = 20;
-constexpr double nearer_depth = 28;
 constexpr double error_limit = 0.1;
 
 /// The coordinates that the axes depend on: those with a mixed difference f(a+, b+) - f(a+, b) - f(a, b+) + f(a, b)
@@ -93,8 +91,8 @@ Slice slice_of(const Search& search, const Chart& chart, const Options& options)
 }
 
 /// Takes the shapes from the ellipsoids that a fit's chains learn, and one more that covers all of its draws.
-void guide_by_a_fit(const Data& data, const Options& options, Slice& slice, Landscape& result) {
-  const Fit fit = Fitter(data, options).fit(options.k, [&](const Workings& workings, const Fit& /*fit*/) {
+Fit guide_by_a_fit(const Data& data, const Options& options, Slice& slice) {
+  return Fitter(data, options).fit(options.k, [&](const Workings& workings, const Fit& /*fit*/) {
     std::vector<Member> members(workings.members.begin(), workings.members.end());
     std::ranges::stable_sort(members, std::greater(), &Member::weight);
     members.resize(std::min(members.size(), 512 / slice.chart->mirrors().size()));
@@ -102,8 +100,6 @@ void guide_by_a_fit(const Data& data, const Options& options, Slice& slice, Land
     set_shapes(slice, members, true);
     slice.order = slice.chart->order_of_others(workings.run.modes.key);
   });
-  result.converged = fit.converged;
-  result.problems = fit.problems;
 }
 
 /// Covers each shape of some weight, between round numbers.
@@ -122,7 +118,7 @@ Range covering_range(const Slice& slice, std::span<const AxisRequest> axes, Inde
   const double low = second_weight ? 0 : units.value(std::max({covered.low, bounds.low}));
   const double high = std::min(units.value(std::min(covered.high, bounds.high)), 1e150);
   const double step = std::pow(10, std::floor(std::log10((high - low) / 3)));
-  return {step * std::floor(low / step + 1e-9), step * std::ceil(high / step - 1e-9)};
+  return {significant(step * std::floor(low / step + 1e-9), 15), significant(step * std::ceil(high / step - 1e-9), 15)};
 }
 
 GridAxis grid_axis(const Slice& slice, std::span<const AxisRequest> axes, Index axis, int default_points) {
@@ -134,54 +130,7 @@ GridAxis grid_axis(const Slice& slice, std::span<const AxisRequest> axes, Index 
   return grid;
 }
 
-double trapezoid_weight(const GridAxis& axis, std::size_t i) {
-  return (axis.values[std::min(i + 1, axis.values.size() - 1)] - axis.values[std::max<std::size_t>(i, 1) - 1]) / 2;
-}
-
-/// Returns the error, as a share of the peak.
-double fill_surface(const Slice& slice, const GridAxis& x, const GridAxis& y, std::uint64_t key, Surface& surface) {
-  struct Cell {
-    std::size_t place;
-    Index site;
-    bool on_edge;  // the site before its own is then the one further inside
-  };
-  const std::size_t width = x.values.size();
-  surface.density.assign(width * y.values.size(), 0);
-  std::vector<Cell> cells;
-  std::vector<Chart::Placed> placed;
-  for (std::size_t at = 0; at < surface.density.size(); ++at) {
-    const std::array values = {x.values[at % width], y.values[at / width]};
-    Chart::Placed site = slice.chart->place(values, nearer_depth);
-    if (site.outside) continue;
-    if (site.on_edge) placed.push_back(slice.chart->place(values, near_depth));
-    cells.push_back({at, std::ssize(placed), site.on_edge});
-    placed.push_back(std::move(site));
-  }
-  Sites sites{States(std::ssize(placed), 2), ArrayXd(std::ssize(placed))};
-  for (Index i = 0; i < sites.coordinates.rows(); ++i) {
-    sites.coordinates.row(i) = placed[i].coordinates;
-    sites.log_jacobian[i] = placed[i].log_jacobian;
-  }
-
-  const SiteDensities marginal = slice.others() <= 1 ? by_quadrature(slice, sites) : by_sampling(slice, sites, key);
-  surface.mass_in_window = 0;
-  double peak = std::numeric_limits<double>::min();
-  double error = 0;
-  for (const auto& [place, site, on_edge] : cells) {
-    // Near an edge the density goes as the distance to some power.
-    const double power =
-        on_edge ? (marginal.log_density[site - 1] - marginal.log_density[site]) / (nearer_depth - near_depth) : 0;
-    const double density = power < -0.04 ? unknown : power > 0.04 ? 0 : std::exp(marginal.log_density[site]);
-    surface.density[place] = density;
-    if (std::isnan(density)) continue;
-    surface.mass_in_window += density * trapezoid_weight(x, place % width) * trapezoid_weight(y, place / width);
-    peak = std::max(peak, density);
-    error = std::max(error, density * marginal.error[site]);
-  }
-  return std::hypot(error / peak, marginal.shared_error);
-}
-
-void describe_method(const Slice& slice, std::span<const AxisRequest> axes, Landscape& result) {
+void describe_method(const Slice& slice, std::span<const AxisRequest> axes, bool counted, Landscape& result) {
   const Model& model = *slice.target.model;
   for (const Quantity& quantity : model.quantities) {
     const bool fixed = quantity.part % model.part_size() == 0 &&
@@ -198,7 +147,9 @@ void describe_method(const Slice& slice, std::span<const AxisRequest> axes, Land
       "The other parameters are independent of these two, so they drop out exactly.",
       "The other parameters are integrated out by quadrature at each point of the grid.",
       "The other parameters are integrated out by importance sampling at each point of the grid."};
-  result.method = methods.at(static_cast<int>(result.others));
+  result.method = counted ? "The other parameters are averaged over a fit's draws: the posterior is their histogram, "
+                            "with a cell around each point of the grid."
+                          : methods.at(static_cast<int>(result.others));
   if (slice.chart->mirrors().size() > 1) {
     result.method += " Components with the same priors can trade labels, so each mode appears under every labelling.";
   }
@@ -219,12 +170,12 @@ void judge(const Slice& slice, Landscape& result) {
     const double sd = top.factor.row(axis).norm();
     const double width = units.value(top.mean[axis] + sd) - units.value(top.mean[axis] - sd);
     if (grid.values[1] - grid.values[0] < width) continue;
-    result.problems.push_back(
-        {"coarse-grid",
-         fmt::format("The posterior of {0} is narrower than the grid's step, so the grid may miss "
-                     "its peak. Narrow the range, or let --axis '{0}' choose one.",
-                     grid.name),
-         true});
+    result.problems.push_back({"coarse-grid",
+                               fmt::format("A peak of the posterior is narrower in {} than the grid's step, so the "
+                                           "grid may miss it. Narrow the range, or use more --points.",
+                                           grid.name),
+                               true});
+    if (result.posterior.mass_in_window > 1.01) result.posterior.mass_in_window = unknown;
     return;
   }
   if (result.posterior.mass_in_window > 0.1) return;
@@ -263,21 +214,27 @@ Landscape landscape(const Data& data, const Options& options, const LandscapeOpt
   const Digest stand_ins = digest(seen, threads);
   const Ladder ladder(seen, stand_ins, model, options, threads);
   Slice posterior = slice_of({ladder.reference(), &stand_ins, key, threads}, chart, options);
+  std::optional<Fit> fit;
   if (posterior.shapes.empty()) {
-    guide_by_a_fit(data, options, posterior, result);
+    fit = guide_by_a_fit(data, options, posterior);
+    result.converged = fit->converged;
+    result.problems = fit->problems;
   } else if (const auto improper = find_impropriety(model)) {
     throw InputError(improper->message);
   }
   RowSet no_rows;
   no_rows.shape.features = seen.rows.shape.features;
   const Digest no_stand_ins;
-  const Slice prior = slice_of({{&model, &no_rows}, &no_stand_ins, key, threads}, chart, options);
+  Slice prior = slice_of({{&model, &no_rows}, &no_stand_ins, key, threads}, chart, options);
+  if (fit) prior.wanted_error = 1e-4;
 
   result.x = grid_axis(posterior, axes, 0, how.points);
   result.y = grid_axis(posterior, axes, 1, how.points);
   const double prior_error = fill_surface(prior, result.x, result.y, key, result.prior);
-  result.error = std::max(fill_surface(posterior, result.x, result.y, key, result.posterior), prior_error);
-  describe_method(posterior, axes, result);
+  result.error = fill_surface(posterior, result.x, result.y, key, result.posterior);
+  const bool counted = fit && !(result.error < error_limit / 2) && count_draws(*fit, model, chart, axes, result);
+  result.error = std::max(result.error, prior_error);
+  describe_method(posterior, axes, counted, result);
   judge(posterior, result);
   return result;
 }

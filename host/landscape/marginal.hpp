@@ -15,6 +15,7 @@ struct Slice {
   std::vector<Eigen::Index> free = {};
   Eigen::MatrixXd order = {};       ///< If not empty, as from `Chart::order_of_others`: the density is 0 out of order.
   std::vector<Member> shapes = {};  ///< Where the mass lies, over the free coordinates.
+  double wanted_error = 1e-8;       ///< Of a quadrature.
   int threads = 1;
   Progress progress = {};
 

@@ -11,9 +11,6 @@ namespace {
 using Eigen::ArrayXd;
 using Eigen::Index;
 
-constexpr double negligible_share = 1e-11;
-constexpr double wanted_error = 1e-8;
-
 struct Rule {
   ArrayXd nodes, log_weights;
 };
@@ -22,7 +19,8 @@ struct Rule {
 /// every mode and toward a bound, and reach far into heavy tails.
 class Ruler {
  public:
-  Ruler(const Slice& slice, Index coordinate) : bounds_(slice.chart->bounds(slice.free[coordinate])) {
+  Ruler(const Slice& slice, Index coordinate)
+      : bounds_(slice.chart->bounds(slice.free[coordinate])), negligible_(slice.wanted_error / 1000) {
     for (const Member& shape : slice.shapes) {
       const Knot knot{shape.mean[coordinate], 1.5 * shape.factor.row(coordinate).norm()};
       const auto covers = [&](const Knot& other) {
@@ -52,15 +50,15 @@ class Ruler {
   /// Widens the range at each end that still has a share of the mass, and returns whether it did.
   bool widen(const ArrayXd& shares) {
     const int before = last - first;
-    if (shares[0] > negligible_share && first > -reach()) first -= 2 + before / 8;
-    if (shares[before] > negligible_share && last < reach()) last += 2 + before / 8;
+    if (shares[0] > negligible_ && first > -reach()) first -= 2 + before / 8;
+    if (shares[before] > negligible_ && last < reach()) last += 2 + before / 8;
     return last - first > before;
   }
 
   void trim(const ArrayXd& shares) {
     const int origin = first;
-    while (last - first > 4 && shares.segment(first - origin, 2).sum() < negligible_share) ++first;
-    while (last - first > 4 && shares.segment(last - origin - 1, 2).sum() < negligible_share) --last;
+    while (last - first > 4 && shares.segment(first - origin, 2).sum() < negligible_) ++first;
+    while (last - first > 4 && shares.segment(last - origin - 1, 2).sum() < negligible_) --last;
   }
 
   int first = 0, last = 0;  ///< The range of t.
@@ -92,6 +90,7 @@ class Ruler {
   }
 
   Range bounds_;
+  double negligible_;  ///< A share of the mass.
   std::vector<Knot> knots_;
 };
 
@@ -159,7 +158,7 @@ std::pair<double, double> normalise(const Slice& slice, std::vector<Ruler>& rule
   double log_value = coarse.log_value;
   double change = 0;
   double error = 1;
-  for (int per_unit = 2; error > wanted_error && per_unit <= 256; per_unit *= 2) {
+  for (int per_unit = 2; error > slice.wanted_error && per_unit <= 256; per_unit *= 2) {
     if (per_unit > 2 && nodes_in(rulers, per_unit) > 8 * slice.affordable()) break;
     const double finer = Integral(slice, rulers, per_unit).log_value;
     const double earlier = std::exchange(change, std::abs(finer - log_value));
@@ -213,8 +212,8 @@ SiteDensities by_quadrature(const Slice& slice, const Sites& sites) {
       value = finer;
     }
     const double faint = marginal.log_density.maxCoeff() - 100;
-    std::erase_if(open,
-                  [&](Index at) { return marginal.error[at] < wanted_error || marginal.log_density[at] < faint; });
+    std::erase_if(
+        open, [&](Index at) { return marginal.error[at] < slice.wanted_error || marginal.log_density[at] < faint; });
   }
   marginal.log_density -= log_normaliser;
   return marginal;

@@ -33,7 +33,7 @@ enum class Others : std::uint8_t {
   none,         ///< There are none, or all are known.
   independent,  ///< They are independent of the two, so they drop out.
   quadrature,   ///< They are integrated out by quadrature.
-  sampled,      ///< They are integrated out by importance sampling, guided by a fit.
+  sampled,      ///< They are integrated out by importance sampling, or by counting the draws of a fit.
 };
 
 struct Landscape {
