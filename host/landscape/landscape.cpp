@@ -155,7 +155,7 @@ void describe_method(const Slice& slice, std::span<const AxisRequest> axes, bool
   }
 }
 
-void judge(const Slice& slice, Landscape& result) {
+void judge(const Slice& slice, bool counted, Landscape& result) {
   if (!(result.error < error_limit)) {
     result.converged = false;
     result.problems.push_back(
@@ -169,7 +169,7 @@ void judge(const Slice& slice, Landscape& result) {
     const Units units = slice.chart->units(axis);
     const double sd = top.factor.row(axis).norm();
     const double width = units.value(top.mean[axis] + sd) - units.value(top.mean[axis] - sd);
-    if (grid.values[1] - grid.values[0] < width) continue;
+    if (counted || grid.values[1] - grid.values[0] < width) continue;
     result.problems.push_back({"coarse-grid",
                                fmt::format("A peak of the posterior is narrower in {} than the grid's step, so the "
                                            "grid may miss it. Narrow the range, or use more --points.",
@@ -235,7 +235,7 @@ Landscape landscape(const Data& data, const Options& options, const LandscapeOpt
   const bool counted = fit && !(result.error < error_limit / 2) && count_draws(*fit, model, chart, axes, result);
   result.error = std::max(result.error, prior_error);
   describe_method(posterior, axes, counted, result);
-  judge(posterior, result);
+  judge(posterior, counted, result);
   return result;
 }
 

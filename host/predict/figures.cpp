@@ -16,13 +16,20 @@ namespace manychain {
 namespace {
 
 using Eigen::ArrayXd;
+using Eigen::ArrayXf;
 using Eigen::Index;
-using Table = Eigen::Map<Eigen::ArrayXXd>;  // [draw, component]
+using LogTerms = Eigen::Map<const Eigen::ArrayXXd>;  // [draw, component], in base 2
+
+/// 2^x for x <= 0, and 0 below about 1e-30. Only ratios to a largest term come here, so single precision serves.
+void powers_of_two(const ArrayXd& logs, Eigen::Ref<ArrayXf> powers) {
+  powers = (logs.max(-101) * kernels::ln2).cast<float>();
+  powers = (powers.exp() - 0x1p-100F).max(0);
+}
 
 /// Writes the mean and the two quantiles, and leaves the values sorted.
-void write_band(Eigen::Ref<ArrayXd> values, double* band) {
-  band[0] = values.mean();
-  sort_values({values.data(), static_cast<std::size_t>(values.size())});
+void write_band(Eigen::Ref<ArrayXf> values, double* band) {
+  band[0] = values.cast<double>().mean();
+  sort_values(std::span(values.data(), values.size()));
   for (const auto& [place, share] : {std::pair(1, 0.05), std::pair(2, 0.95)}) {
     const double rank = share * static_cast<double>(values.size() - 1);
     const auto below = static_cast<Index>(rank);
@@ -30,45 +37,48 @@ void write_band(Eigen::Ref<ArrayXd> values, double* band) {
   }
 }
 
-/// Turns log2 terms into each component's share of their sum, and returns the natural log of the sum. Adds the share of
-/// draws in which each component is highest to `likeliest`, unless it is null; components that tie share a draw.
-ArrayXd normalise(Table terms, double* likeliest) {
-  ArrayXd top = terms.col(0);
-  for (Index k = 1; k < terms.cols(); ++k) top = top.max(terms.col(k));
-  top = top.max(-1e300);
-  ArrayXd sums = ArrayXd::Zero(top.size());
-  ArrayXd ties = ArrayXd::Zero(top.size());
-  for (auto column : terms.colwise()) {
-    column = ((column - top).max(-1000) * kernels::ln2).exp();
-    sums += column;
-    ties += (column == 1).cast<double>();
-  }
-  ties = ties.max(1).inverse();
-  for (Index k = 0; likeliest != nullptr && k < terms.cols(); ++k) {
-    likeliest[k] = ((terms.col(k) == 1).cast<double>() * ties).mean();
-  }
-  terms.colwise() *= ArrayXd(sums.inverse());
-  return top * kernels::ln2 + sums.log();
-}
+/// A row's terms as 2^top times their ratios to the largest. Its arrays are reused from row to row.
+struct Ratios {
+  ArrayXd top, logs;
+  Eigen::ArrayXXf ratios;
+  ArrayXf sums, density, spare;
 
-/// `log_window` is the log of the mass that truncation keeps under each draw, or empty.
-void summarise(Table terms, const ArrayXd& log_window, double log_constant, const Figures& layout, double* out) {
-  ArrayXd density = normalise(terms, out + layout.likeliest(0));
-  if (log_window.size() > 0) density -= log_window;
-  const double level = density.maxCoeff();
-  density = (density - level).max(-700).exp();
-  if (!density.allFinite() || level < -1e299) return std::fill(out, out + layout.width(), unknown);
-  for (std::size_t k = 0; k < layout.components; ++k) {
-    if (layout.curves) {
-      ArrayXd part = density * terms.col(static_cast<Index>(k));
-      write_band(part, out + layout.component_density(k));
+  void take(const LogTerms& terms) {
+    top = terms.col(0);
+    for (Index k = 1; k < terms.cols(); ++k) top = top.max(terms.col(k));
+    ratios.resize(terms.rows(), terms.cols());
+    sums.setZero(terms.rows());
+    for (Index k = 0; k < terms.cols(); ++k) {
+      powers_of_two(logs = terms.col(k) - top.max(-1e300), ratios.col(k));
+      sums += ratios.col(k);
     }
-    write_band(terms.col(static_cast<Index>(k)), out + layout.membership(k));
   }
-  out[Figures::density] = density.mean();
-  if (layout.curves) write_band(density, out + Figures::density);
-  for (double& figure : std::span(out, layout.membership(0))) figure = std::log(figure) + level + log_constant;
-}
+
+  /// `log2_window` is the mass that truncation keeps under each draw, or empty.
+  void summarise(const ArrayXd& log2_window, double log_constant, const Figures& layout, double* out) {
+    if (log2_window.size() > 0) top -= log2_window;
+    const double level = top.maxCoeff();
+    if (!std::isfinite(level) || std::isnan(sums.sum())) return std::fill(out, out + layout.width(), unknown);
+    density.resize(top.size());
+    powers_of_two(top -= level, density);
+
+    spare.setZero(top.size());  // components that tie for the top share their draw
+    for (const auto column : ratios.colwise()) spare += column.floor();
+    spare = spare.max(1).inverse();
+    for (Index k = 0; k < ratios.cols(); ++k) out[layout.likeliest(k)] = (ratios.col(k).floor() * spare).mean();
+
+    for (Index k = 0; k < ratios.cols(); ++k) {
+      if (layout.curves) write_band(spare = density * ratios.col(k), out + Figures::component_density(k));
+      write_band(spare = ratios.col(k) / sums.max(1), out + layout.membership(k));
+    }
+    density *= sums;
+    out[Figures::density] = density.cast<double>().mean();
+    if (layout.curves) write_band(density, out + Figures::density);
+    for (double& figure : std::span(out, layout.membership(0))) {
+      figure = std::log(figure) + level * kernels::ln2 + log_constant;
+    }
+  }
+};
 
 }  // namespace
 
@@ -77,7 +87,9 @@ struct Predictor::Terms {
   Buffer<double> values;
   Index draws = 0, components = 0;
 
-  Table at(std::ptrdiff_t place) { return {values.data() + place * components * draws, draws, components}; }
+  [[nodiscard]] LogTerms at(std::ptrdiff_t place) const {
+    return {values.data() + place * components * draws, draws, components};
+  }
 };
 
 Predictor::Predictor(const Model& model, const Options& options, const Draws& draws, std::size_t count,
@@ -136,23 +148,26 @@ void Predictor::add_figures(std::span<const std::size_t> rows, int threads, cons
   figures.values.resize(before + rows.size() * figures.width());
   const auto bytes = static_cast<double>(sizeof(double) * block * count_ * model_.components);
   threads = static_cast<int>(std::clamp<double>(memory_limit() / 8 / bytes, 1, threads));
-  std::vector<Terms> scratch(threads);
+  std::vector<std::pair<Terms, Ratios>> scratch(threads);
   parallel_for((rows.size() + block - 1) / block, threads, [&](std::size_t index, int worker) {
     const std::size_t first = index * block;
     if (worker == 0 && progress) progress("predicting", static_cast<double>(first) / static_cast<double>(rows.size()));
-    Terms& terms = scratch[worker];
+    auto& [terms, ratios] = scratch[worker];
     find_terms(rows.subspan(first, std::min(block, rows.size() - first)), terms);
     double* out = &figures.values[before + first * figures.width()];
-    std::pair<std::ptrdiff_t, ArrayXd> window(-1, ArrayXd());
+    std::ptrdiff_t window = -1;
+    ArrayXd log2_window;
     for (const NewRow& row : terms.rows.entries) {
       if (row.place < 0) {
         std::fill(out, out + figures.width(), unknown);
       } else {
-        if (row.window != window.first) {
-          Eigen::ArrayXXd copy = terms.at(row.window);
-          window = {row.window, normalise({copy.data(), copy.rows(), copy.cols()}, nullptr)};
+        if (row.window != window) {
+          window = row.window;
+          ratios.take(terms.at(window));
+          log2_window = ratios.top + ratios.sums.cast<double>().log() * kernels::log2e;
         }
-        summarise(terms.at(row.place), window.second, row.log_constant, figures, out);
+        ratios.take(terms.at(row.place));
+        ratios.summarise(log2_window, row.log_constant, figures, out);
       }
       out += figures.width();
     }

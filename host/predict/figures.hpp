@@ -18,7 +18,7 @@ struct Figures {
   Buffer<double> values = {};
 
   static constexpr std::size_t density = 0;  ///< A band under `curves`, and else only the mean.
-  [[nodiscard]] std::size_t component_density(std::size_t k) const { return 3 + 3 * k; }  ///< Only under `curves`.
+  static std::size_t component_density(std::size_t k) { return 3 + 3 * k; }  ///< Only under `curves`.
   [[nodiscard]] std::size_t membership(std::size_t k) const { return (curves ? 3 + 3 * components : 1) + 3 * k; }
   [[nodiscard]] std::size_t likeliest(std::size_t k) const { return membership(components) + k; }
   [[nodiscard]] std::size_t width() const { return likeliest(components); }

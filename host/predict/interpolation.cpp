@@ -23,12 +23,14 @@ double difference(double a, double b) {
 }
 
 /// The error of the means at the row `middle`, or infinity if the line does not serve.
-double check(const Figures& figures, const Between& line, std::size_t middle) {
+double check(const Figures& figures, const Between& line, std::size_t middle, double log_peak) {
   const double* exact = figures.row(middle);
   const auto miss = [&](std::size_t index) { return difference(line.figure(figures, index), exact[index]); };
   const double log_density = exact[Figures::density];
-  const bool vanishes = std::max({figures.row(line.below)[0], figures.row(line.above)[0], log_density}) < -800;
-  double error = vanishes ? 0 : miss(Figures::density);
+  // Below a thousandth of the peak, few draws carry the density, and its own error grows faster than this allowance.
+  const double highest = std::max({figures.row(line.below)[0], figures.row(line.above)[0], log_density});
+  const double allowance = std::clamp(kernels::square((log_peak - highest) / 7), 1.0, 1e300);
+  double error = miss(Figures::density) / allowance;
   for (std::size_t k = 0; k < figures.components; ++k) {
     const std::size_t mean = figures.membership(k);
     error = std::max(error, miss(mean));
@@ -37,9 +39,10 @@ double check(const Figures& figures, const Between& line, std::size_t middle) {
       return kernels::infinity;
     }
   }
-  for (std::size_t index = 1; !vanishes && index < figures.membership(0); ++index) {
+  for (std::size_t index = 1; index < figures.membership(0); ++index) {
     const auto share = [&](double log_value) { return std::exp(log_value - log_density); };
-    if (difference(share(line.figure(figures, index)), share(exact[index])) > rough_tolerance) return kernels::infinity;
+    if (difference(share(line.figure(figures, index)), share(exact[index])) > rough_tolerance * allowance)
+      return kernels::infinity;
   }
   return error;
 }
@@ -57,6 +60,9 @@ Interpolation::Interpolation(std::span<const double> values, std::vector<std::si
   std::ranges::sort(seeds);
   seeds.erase(std::unique(seeds.begin(), seeds.end()), seeds.end());
   make_exact(seeds);
+  double log_peak = -kernels::infinity;
+  for (std::size_t row = 0; row < seeds.size(); ++row)
+    log_peak = std::max(log_peak, figures.row(row)[Figures::density]);
 
   using Gap = std::pair<std::size_t, std::size_t>;
   std::vector<Gap> gaps;
@@ -73,7 +79,7 @@ Interpolation::Interpolation(std::span<const double> values, std::vector<std::si
     for (std::size_t i = 0; i < gaps.size(); ++i) {
       const auto [low, high] = gaps[i];
       const double along = (values[middles[i]] - values[low]) / (values[high] - values[low]);
-      const double error = check(figures, {rows[low], rows[high], along}, rows[middles[i]]);
+      const double error = check(figures, {rows[low], rows[high], along}, rows[middles[i]], log_peak);
       // A value near one end says little of the line's middle.
       if (error < mean_tolerance && along > 0.3 && along < 0.7) {
         error_ = std::max(error_, error);

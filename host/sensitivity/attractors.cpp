@@ -45,6 +45,20 @@ std::vector<int> nearest_peaks(const Modes& modes, const States& states, const A
   return nearest;
 }
 
+/// Adds the peaks above the states, but not a climb that stopped short: on a ridge, or on the slope of another peak.
+void add_peaks(const Search& search, const std::vector<State>& states, Modes& modes) {
+  Modes found = modes;
+  add_modes(search, states, states.size(), found);
+  for (Peak& peak : found.peaks) {
+    const States place = states_from({&peak.state, 1});
+    const auto covers = [&](const Peak& known) {
+      return known.shape.squared_distances(place)[0] < static_cast<double>(4 + place.size());
+    };
+    if (peak.interior && std::ranges::none_of(modes.peaks, covers)) modes.peaks.push_back(std::move(peak));
+  }
+  std::ranges::stable_sort(modes.peaks, std::greater(), &Peak::log_mass);
+}
+
 /// Each round climbs from a few of the lost states, chosen at random, so the traps that hold most chains come first.
 void climb_from_the_lost(Fitting& run, const States& states, const ArrayXd& density) {
   constexpr std::size_t round = 8;
@@ -61,7 +75,7 @@ void climb_from_the_lost(Fitting& run, const States& states, const ArrayXd& dens
       chosen.push_back(state_at(states, lost.back()));
       lost.pop_back();
     }
-    add_modes(run.search, std::move(chosen), round, run.modes);
+    add_peaks(run.search, chosen, run.modes);
     if (lost.empty()) return;
   }
 }

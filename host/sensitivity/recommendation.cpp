@@ -25,10 +25,11 @@ std::string fault_of(const Sensitivity& study, const Start& start) {
   std::string mismatch;
   for (std::size_t m = 0; m < study.modes.size(); ++m) {
     const Attractor& mode = study.modes[m];
-    const double shortfall = mode.mass * (1 - start.stuck) - start.mode_shares[m];
+    const double excess = start.mode_shares[m] - mode.mass * (1 - start.stuck);
+    const double gap = excess < 0 ? -1.2 * excess : excess;  // of two equal gaps, the mode that is missed says more
     if (mode.trap) trapped += start.mode_shares[m];
-    if (mode.trap || shortfall < std::max({widest_gap, 0.02, 3 * std::sqrt(mode.mass / chains)})) continue;
-    widest_gap = shortfall;
+    if (mode.trap || gap < std::max({widest_gap, 0.02, 3 * std::sqrt(mode.mass / chains)})) continue;
+    widest_gap = gap;
     mismatch = fmt::format("mode {} gets {} of the chains but holds {} of the mass", m, percent(start.mode_shares[m]),
                            percent(mode.mass));
   }
@@ -38,8 +39,8 @@ std::string fault_of(const Sensitivity& study, const Start& start) {
   if (trapped > 0.002 && 2 * trapped > start.stuck) fault = percent(trapped) + " of the chains end in a trap";
   if (several && widest_gap > trapped) fault = mismatch;
   if (!(start.largest_bias >= Sensitivity::bias_limit)) return fmt::format("From {}, {}.", called(start), fault);
-  return fmt::format("From {}, {}, and {} is biased by {:.2f} sd.", called(start), fault, start.most_biased,
-                     start.largest_bias);
+  return fmt::format("From {}, {}, and {} is biased by {:.{}f} sd.", called(start), fault, start.most_biased,
+                     start.largest_bias, start.largest_bias < 10 ? 2 : 0);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ const hwy::Sorter& sorter() {
 
 }  // namespace
 
+void sort_values(std::span<float> values) { sorter()(values.data(), values.size(), hwy::SortAscending()); }
 void sort_values(std::span<double> values) { sorter()(values.data(), values.size(), hwy::SortAscending()); }
 void sort_values(std::span<std::uint64_t> values) { sorter()(values.data(), values.size(), hwy::SortAscending()); }
 

@@ -37,7 +37,8 @@ struct Prediction {
 
   std::int64_t draws = 0;  ///< That each figure rests on.
   /// Many points of one column are interpolated between exact ones. This is the largest error in a mean membership,
-  /// or relative error in the density, that the checks between those found; 0 if every point is exact.
+  /// or relative error in a density above a thousandth of the highest, that the checks between those found; 0 if every
+  /// point is exact.
   double interpolation_error = 0;
   bool converged = false;         ///< The fit's verdict.
   std::vector<Problem> problems;  ///< The fit's, and the prediction's own.

@@ -148,6 +148,21 @@ TEST(Landscape, WithNoRowsTwoWeightsHaveTheirDirichletPrior) {
   EXPECT_EQ(found.posterior.density, found.prior.density);
 }
 
+/// Two precisions have the density t0 t1 h^g Gamma(4 + g) / Gamma(g) / (h + t0 + t1)^(4 + g), whatever K is.
+TEST(Landscape, AJointPriorIsIntegratedToo) {
+  const Data data = clusters({{9, 0, 1}, {9, 10, 1}, {9, 20, 1}, {9, 30, 1}});
+  const double h = 10 / std::pow(data.columns[0].values.back() - data.columns[0].values[0], 2);
+  const auto exact = [h](double x, double y) {
+    const double sum = h + 1 / (x * x) + 1 / (y * y);
+    return 4 * std::pow(x * y, -5) * std::pow(h, 0.2) * std::tgamma(4.2) / std::tgamma(0.2) * std::pow(sum, -4.2);
+  };
+  for (const int k : {3, 4}) {
+    const Landscape found =
+        landscape(data, model("normal", k, {"richardson-green"}), {{"sigma[0]=0.3:2", "sigma[1]=0.3:1"}, 4});
+    EXPECT_LT(largest_error(found, found.prior, exact, 1), k == 3 ? 1e-4 : 0.03) << k;
+  }
+}
+
 TEST(Landscape, DensitiesAreInTheDataUnits) {
   const Data data = clusters({{20, 1e6, 300}});
   const Landscape found =

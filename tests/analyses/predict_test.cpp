@@ -11,7 +11,9 @@
 namespace manychain {
 namespace {
 
-manychain::Run run_of(Data data, Options options = {}) {
+constexpr double single = 5e-6;  // ratios of terms are in single precision
+
+Run run_of(Data data, Options options = {}) {
   options.chains = 64;
   options.ess = 500;
   return {fit(data, options), options, std::move(data)};
@@ -44,11 +46,11 @@ void expect_band(const Band& band, std::size_t row, std::vector<double> values) 
   std::ranges::sort(values);
   double mean = 0;
   for (const double value : values) mean += value / static_cast<double>(values.size());
-  EXPECT_NEAR(band.mean[row], mean, 1e-7 * mean);
+  EXPECT_NEAR(band.mean[row], mean, single * mean);
   for (const auto& [found, percent] : {std::pair(band.q5[row], 5), std::pair(band.q95[row], 95)}) {
     const std::size_t below = (values.size() - 1) * percent / 100;
-    EXPECT_GE(found, values[below] * (1 - 1e-7));
-    EXPECT_LE(found, values[below + 1] * (1 + 1e-7));
+    EXPECT_GE(found, values[below] * (1 - single));
+    EXPECT_LE(found, values[below + 1] * (1 + single));
   }
 }
 
@@ -66,8 +68,8 @@ void expect_as_the_plain_loop(const Fit& fit, const Prediction& found, std::size
   expect_band(found.density, row, density);
   expect_band(found.component_density[0], row, first);
   expect_band(found.membership[0], row, membership);
-  EXPECT_NEAR(found.membership[0].mean[row] + found.membership[1].mean[row], 1, 1e-12);
-  EXPECT_NEAR(found.likeliest[0][row], likeliest / static_cast<double>(first.size()), 1e-12);
+  EXPECT_NEAR(found.membership[0].mean[row] + found.membership[1].mean[row], 1, single);
+  EXPECT_NEAR(found.likeliest[0][row], likeliest / static_cast<double>(first.size()), single);
   EXPECT_EQ(found.label[row], found.membership[0].mean[row] > 0.5 ? 0 : 1);
 }
 
@@ -118,7 +120,9 @@ TEST(Predict, InterpolationStaysWithinItsTolerance) {
     EXPECT_GT(many.interpolation_error, 0);
     EXPECT_EQ(exact.interpolation_error, 0);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      ASSERT_NEAR(many.density.mean[rows[i]] / exact.density.mean[i], 1, 3e-4) << some[i];
+      const double depth = std::log(std::ranges::max(exact.density.mean) / exact.density.mean[i]) / 7;
+      ASSERT_NEAR(many.density.mean[rows[i]] / exact.density.mean[i], 1, 3e-4 * std::max(1.0, depth * depth))
+          << some[i];
       ASSERT_NEAR(many.membership[0].mean[rows[i]], exact.membership[0].mean[i], 3e-4) << some[i];
       ASSERT_NEAR(many.membership[1].q95[rows[i]], exact.membership[1].q95[i], 1e-2) << some[i];
       ASSERT_NEAR(many.likeliest[1][rows[i]], exact.likeliest[1][i], 1e-2) << some[i];
@@ -148,7 +152,7 @@ TEST(Predict, ProbabilitiesOfCountsSumToOne) {
 TEST(Predict, AFarPointStillHasAMembership) {
   const Prediction found = predict(overlapping(), data_of({{"y", {-1e7}}}));
   EXPECT_EQ(found.density.mean[0], 0);
-  EXPECT_NEAR(found.membership[0].mean[0] + found.membership[1].mean[0], 1, 1e-12);
+  EXPECT_NEAR(found.membership[0].mean[0] + found.membership[1].mean[0], 1, single);
   EXPECT_EQ(found.label[0], 0);
 }
 
