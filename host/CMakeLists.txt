@@ -49,5 +49,5 @@ endif()
 
 # These only glue large header libraries to the project; optimising them costs build time and buys nothing.
 set_source_files_properties(cli/command_line.cpp files/config.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(sampler/member.cpp sampler/mixing.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(predict/figures.cpp sampler/member.cpp sampler/mixing.cpp PROPERTIES COMPILE_OPTIONS
                             "-ftree-vectorize;-fopenmp-simd;-ffp-contract=fast;-fno-trapping-math")

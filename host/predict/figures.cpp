@@ -3,12 +3,14 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "host/fit/limits.hpp"
 #include "host/model/new_rows.hpp"
 #include "host/support/parallel.hpp"
 #include "host/support/sort.hpp"
+#include "host/support/vectorised.hpp"
 #include "kernels/cpu/helpers.hpp"
 #include "manychain/diagnose.hpp"
 
@@ -21,9 +23,18 @@ using Eigen::Index;
 using LogTerms = Eigen::Map<const Eigen::ArrayXXd>;  // [draw, component], in base 2
 
 /// 2^x for x <= 0, and 0 below about 1e-30. Only ratios to a largest term come here, so single precision serves.
-void powers_of_two(const ArrayXd& logs, Eigen::Ref<ArrayXf> powers) {
-  powers = (logs.max(-101) * kernels::ln2).cast<float>();
-  powers = (powers.exp() - 0x1p-100F).max(0);
+/// Eigen's exponential is built for the baseline instruction set, and took a third of a prediction's time.
+MANYCHAIN_VECTORISED void powers_of_two(const ArrayXd& logs, float* powers) {
+  const double* const from = logs.data();
+  const Index count = logs.size();
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    const double x = from[i] > -100 ? from[i] : -127;
+    const int whole = static_cast<int>(x - 0.5);
+    const auto rest = static_cast<float>((x - whole) * kernels::ln2);
+    powers[i] = kernels::polynomial(rest, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720) *
+                std::bit_cast<float>((whole + 127) << 23);
+  }
 }
 
 /// Writes the mean and the two quantiles, and leaves the values sorted.
@@ -49,7 +60,7 @@ struct Ratios {
     ratios.resize(terms.rows(), terms.cols());
     sums.setZero(terms.rows());
     for (Index k = 0; k < terms.cols(); ++k) {
-      powers_of_two(logs = terms.col(k) - top.max(-1e300), ratios.col(k));
+      powers_of_two(logs = terms.col(k) - top.max(-1e300), ratios.col(k).data());
       sums += ratios.col(k);
     }
   }
@@ -58,9 +69,9 @@ struct Ratios {
   void summarise(const ArrayXd& log2_window, double log_constant, const Figures& layout, double* out) {
     if (log2_window.size() > 0) top -= log2_window;
     const double level = top.maxCoeff();
-    if (!std::isfinite(level) || std::isnan(sums.sum())) return std::fill(out, out + layout.width(), unknown);
+    if (!std::isfinite(level)) return std::fill(out, out + layout.width(), unknown);
     density.resize(top.size());
-    powers_of_two(top -= level, density);
+    powers_of_two(top -= level, density.data());
 
     spare.setZero(top.size());  // components that tie for the top share their draw
     for (const auto column : ratios.colwise()) spare += column.floor();
