@@ -23,7 +23,7 @@ def is_path(data: Any) -> bool:
 
 
 def frame_of(data: Any) -> dict[str, Any] | None:
-    """The columns of a pandas or Polars frame, a mapping or a structured array, by name."""
+    """The columns of a pandas, Polars or Arrow frame, a mapping or a structured array, by name."""
     if isinstance(data, Mapping):
         names = list(data)
     elif isinstance(data, np.ndarray):
@@ -31,7 +31,11 @@ def frame_of(data: Any) -> dict[str, Any] | None:
     else:
         if hasattr(type(data), "collect"):
             raise ValueError("the frame is lazy; call its collect() first")
-        names = list(data.columns) if hasattr(type(data), "columns") else []
+        names = (
+            list(data.column_names if hasattr(type(data), "column_names") else data.columns)
+            if hasattr(type(data), "columns")
+            else []
+        )
     if len({str(name) for name in names}) < len(names):
         raise ValueError("two columns have the same name; rename one")
     return {str(name): data[name] for name in names} or None

@@ -46,7 +46,8 @@ class Result:
     def _repr_html_(self) -> str | None:
         # A frame keeps the page's styles and scripts apart from the notebook's.
         frame = 'title="manychain" sandbox="allow-scripts allow-downloads" style="width:100%;height:720px;border:0"'
-        return f'<iframe {frame} srcdoc="{html.escape(self.report())}"></iframe>'
+        table = self.summary().to_html(max_rows=40) if hasattr(self, "summary") else ""
+        return f'{table}<iframe {frame} srcdoc="{html.escape(self.report())}"></iframe>'
 
     def __repr__(self) -> str:
         return str(self._part("text")).rstrip()

@@ -183,7 +183,7 @@ def test_a_pickled_fit_does_all_that_the_first_did(fit: manychain.Fit) -> None:
 
 def test_to_arviz_equals_draws_nc_and_shares_memory(fit: manychain.Fit, tmp_path: Path) -> None:
     fit.save(tmp_path)
-    saved, made = arviz.from_netcdf(tmp_path / "draws.nc"), fit.to_arviz()
+    saved, made = arviz.from_netcdf(str(tmp_path / "draws.nc")), fit.to_arviz()
     for group in ("posterior", "sample_stats", "observed_data", "warmup_posterior"):
         assert made[group].identical(saved[group]), group
     assert np.shares_memory(made.posterior["mu"].values, fit.draws["mu"])
@@ -194,7 +194,7 @@ def test_to_arviz_equals_draws_nc_and_shares_memory(fit: manychain.Fit, tmp_path
 def test_a_notebook_gets_the_report_in_a_frame() -> None:
     fit = manychain.fit({'"></iframe><b>': Y}, **BRIEF)
     opening, page = str(fit._repr_html_()).split('srcdoc="')
-    assert opening.startswith("<iframe")
+    assert opening.index("<table") < opening.index("mu[1]") < opening.index("<iframe")
     assert html.unescape(page.split('"')[0]) == fit.report()
     assert "mu[1]" in repr(fit)
     assert "log_evidence" in dir(fit)
