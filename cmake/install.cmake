@@ -26,7 +26,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The manychain command, and the C++ library with its headers.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # netCDF is loaded and not linked, so dpkg-shlibdeps misses it. Debian names a library's package after its soname.
   get_target_property(netcdf_configurations netCDF::netcdf IMPORTED_CONFIGURATIONS)
   list(GET netcdf_configurations 0 netcdf_configuration)

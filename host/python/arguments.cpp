@@ -29,11 +29,12 @@ void reserve_in_huge_pages(std::vector<double>& values, std::size_t count) {
 std::vector<double> values_from(nb::handle array) {
   constexpr std::size_t piece_size = 1U << 16U;
   const nb::object require = nb::module_::import_("numpy").attr("require");
+  const nb::tuple layout = nb::make_tuple("C_CONTIGUOUS", "ALIGNED");
   const std::size_t count = nb::len(array);
   std::vector<double> values;
   reserve_in_huge_pages(values, count);
   for (std::size_t start = 0; start < count; start += piece_size) {
-    const nb::object converted = require(array[nb::slice(start, start + piece_size)], "float64", "CA");
+    const nb::object converted = require(array[nb::slice(start, start + piece_size)], "float64", layout);
     const auto piece = nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig>>(converted);
     values.insert(values.end(), piece.data(), piece.data() + piece.size());
   }

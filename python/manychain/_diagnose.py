@@ -40,7 +40,7 @@ def _entries(name: str, values: Any) -> _core.Arrays:
         raise ValueError(
             f"{name} must hold numbers in the shape (chain, draw, ...), not {array.dtype} in {array.shape}"
         )
-    array = np.require(array, np.float64, "A")
+    array = np.require(array, np.float64, ["ALIGNED"])
     labels = (
         [values[axis].values for axis in values.dims[2:]] if labelled else [range(size) for size in array.shape[2:]]
     )

@@ -161,7 +161,7 @@ def test_groups_are_told_apart_by_their_text() -> None:
 def test_diagnose_takes_draws_in_any_form(tmp_path: Path) -> None:
     fit = manychain.fit(Y, out=tmp_path / "run", csv_draws=True, **BRIEF)
     (expected,) = lines_of("diagnose", tmp_path / "run", "--superchain-size", "8", "--out", tmp_path / "command")
-    turned = fit.to_arviz().posterior.transpose("component", "draw", "chain")
+    turned = {name: array.T for name, array in fit.to_arviz().posterior.data_vars.items()}
     for draws in (fit, fit.draws, fit.to_arviz(), turned, tmp_path / "run", [tmp_path / "run/draws.nc"]):
         assert manychain.diagnose(draws, superchain_size=8).to_dict() == expected
     result = manychain.diagnose(pd.read_csv(tmp_path / "run/draws.csv"), superchain_size=8, out=tmp_path / "python")
