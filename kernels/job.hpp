@@ -54,6 +54,8 @@ struct Slot {
   S unit_power = 0;
   S mean_power = 0;  ///< A merge keeps the weighted mean of exp(mean_power u); 0 marks a location, whose mean it keeps.
   S birth_centre = 0, birth_scale = 1;  ///< The logistic distribution that a redrawn component comes from.
+  S log_unit = 0;                       ///< Added to the logarithm of what one observation fixes it to.
+  int base = -1;  ///< The data fix its difference from this slot, so the moves see that difference.
 };
 
 /// A state holds the log-ratios of the weights to the last, unless the weights are known, and then the free parameters.
@@ -72,12 +74,21 @@ struct Mixture {
   Span<const S> concentration;  ///< [component]: Dirichlet's alpha.
   Span<const Prior<S>> priors;  ///< [coordinate - log_ratios]
   S shared_rate_power = 0;      ///< The joint prior is (1 + the sum of z)^-power.
+  int pairs = 0;                ///< The last slots, which correlate a joint family's columns.
+  /// [covariance]: the Cholesky factor of an inverse Wishart prior's scale, packed by rows, or zeros. May be empty.
+  Span<const S> wishart;
 
   [[nodiscard]] MC_INLINE int part_size() const { return 1 + slots; }
 };
 
 /// Rows lie in blocks, [block][feature][row], so that every offset within a block is a constant.
 inline constexpr int block_rows = 8;
+
+/// An interval is a block of its own. Its first three rows are nodes of quadrature, and the next two are its ends,
+/// whose first feature is infinite if they are open; for counts, the upper end is the first value left out. The rest
+/// hold one number each. The width is 0 where quadrature does not suit, and a truncated mixture's window has a negative
+/// weight.
+enum IntervalPlace : std::uint8_t { lower_end_place = 3, upper_end_place, log2_width_place, interval_weight_place };
 
 template <class S>
 struct Rows {
@@ -87,7 +98,12 @@ struct Rows {
   bool weighted = false;  ///< The last feature is the row's weight.
   S observations = 0;
   S mean = 0, sum_of_squares = 0;  ///< Of the first feature, about its mean.
+  Span<const S> intervals;         ///< They count in `observations`, and in nothing else above.
+  std::int64_t interval_count = 0;
 
+  [[nodiscard]] MC_INLINE const S* interval(std::int64_t index) const {
+    return intervals.data + index * (features - (weighted ? 1 : 0)) * block_rows;
+  }
   [[nodiscard]] MC_INLINE int block_size() const { return features * block_rows; }
   [[nodiscard]] MC_INLINE std::int64_t blocks() const { return (count + block_rows - 1) / block_rows; }
 };

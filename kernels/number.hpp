@@ -8,12 +8,15 @@
 
 // Files built for different instruction sets must not share a symbol, so whatever does not depend on the number type
 // is always inlined. MC_CALL marks large functions of the number type, which the CPU calls and the GPU inlines.
+// MC_HEAVY marks those that both call, to keep the build short.
 #ifdef __CUDACC__
 #define MC_INLINE __host__ __device__ __forceinline__
 #define MC_CALL __host__ __device__ __forceinline__
+#define MC_HEAVY __host__ __device__ __noinline__
 #else
 #define MC_INLINE [[gnu::always_inline]] inline
 #define MC_CALL [[gnu::noinline]]
+#define MC_HEAVY [[gnu::noinline]]
 #endif
 #define MC_LAMBDA __attribute__((always_inline))
 #if defined(__CUDA_ARCH__) || defined(__clang__)
@@ -81,7 +84,7 @@ MC_INLINE double floor(double x) { return ::floor(x); }
 MC_INLINE double exp2(double x) { return ::exp2(x); }
 MC_INLINE double log2(double x) { return ::log2(x); }
 
-/// 2^x for x <= 0 in the observation loop.
+/// 2^x in the observation loop, for x below the largest exponent.
 MC_INLINE float exp2_negative(float x) { return exp2(x); }
 MC_INLINE double exp2_negative(double x) { return exp2(x); }
 
@@ -96,6 +99,10 @@ MC_INLINE float log2_ordinary(float x) {
 #endif
 }
 MC_INLINE double log2_ordinary(double x) { return ::log2(x); }
+
+/// log2(1 + x) for x >= 0, with a small relative error.
+MC_INLINE float log2_1p(float x) { return ::log1pf(x) * static_cast<float>(log2e); }
+MC_INLINE double log2_1p(double x) { return ::log1p(x) * log2e; }
 
 /// `table[index]`, where `index` is a whole number below `lookup_size`, and the table has that many entries.
 inline constexpr int lookup_size = 32;
@@ -121,6 +128,10 @@ MC_INLINE T log(T x) {
 template <class T>
 MC_INLINE T square(T x) {
   return x * x;
+}
+template <class T>
+MC_INLINE T clamp(T x, double low, double high) {
+  return min(max(x, T(low)), T(high));
 }
 /// log(1 + e^x).
 template <class T>

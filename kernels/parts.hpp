@@ -43,6 +43,18 @@ MC_CALL void contract(const Mixture<Scalar<T>>& mixture, Lanes<T> parts, Lanes<T
   }
 }
 
+/// Adds `sign` times its base to each slot that has one.
+template <class T>
+MC_INLINE void shear(const Job<Scalar<T>>& job, int sign, Lanes<T> parts) {
+  for (int slot = 0; slot < job.mixture.slots; ++slot) {
+    const int base = job.tuning.slots[slot].base;
+    for (int k = 0; base >= 0 && k < job.mixture.components; ++k) {
+      const Lanes<T> slots = parts + (k * job.mixture.part_size() + 1);
+      slots[slot] += T(sign) * slots[base];
+    }
+  }
+}
+
 template <class T>
 MC_INLINE T order_key(const Job<Scalar<T>>& job, Lanes<T> part) {
   T key(0);

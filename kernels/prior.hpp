@@ -1,7 +1,7 @@
 // The log prior density in unconstrained coordinates, up to a constant.
 #pragma once
 
-#include "kernels/job.hpp"
+#include "kernels/correlation.hpp"
 
 namespace manychain::kernels {
 
@@ -57,6 +57,12 @@ MC_CALL T log_prior(const Mixture<Scalar<T>>& mixture, Lanes<T> state, Lanes<T> 
     density += coordinate_log_prior(mixture.priors[i - mixture.log_ratios], state[i], shared);
   }
   if (mixture.shared_rate_power != 0) density -= T(mixture.shared_rate_power) * log(shared);
+  // The coordinates' own priors hold all of an inverse Wishart density but this.
+  const int triangle = mixture.columns + mixture.pairs;
+  for (int k = 0; k * triangle < static_cast<int>(mixture.wishart.size); ++k) {
+    const Lanes<T> slots = parts + (k * mixture.part_size() + 1);
+    density -= T(0.5) * correlated_trace(slots, mixture.columns, mixture.wishart.data + k * triangle);
+  }
   return density;
 }
 

@@ -25,7 +25,8 @@ Prior<S> narrow(const Prior<double>& p) {
 }
 template <class S>
 Slot<S> narrow(const Slot<double>& s) {
-  return {s.movable, s.unit_slot, S(s.unit_power), S(s.mean_power), S(s.birth_centre), S(s.birth_scale)};
+  return {s.movable,         s.unit_slot,      S(s.unit_power), S(s.mean_power),
+          S(s.birth_centre), S(s.birth_scale), S(s.log_unit),   s.base};
 }
 
 /// The chains' arrays are left as they are.
@@ -36,8 +37,9 @@ Job<S> stage(const Job<double>& job, Place&& place) {
   const Tuning<double>& t = job.tuning;
   const Proposal<double>& p = t.proposal;
   return {{m.family, m.components, m.columns, m.slots, m.log_ratios, m.dimension, m.constants, place(m.source),
-           place(m.known), place(m.concentration), place(m.priors), S(m.shared_rate_power)},
-          {place(r.values), r.count, r.features, r.weighted, S(r.observations), S(r.mean), S(r.sum_of_squares)},
+           place(m.known), place(m.concentration), place(m.priors), S(m.shared_rate_power), m.pairs, place(m.wishart)},
+          {place(r.values), r.count, r.features, r.weighted, S(r.observations), S(r.mean), S(r.sum_of_squares),
+           place(r.intervals), r.interval_count},
           {place(t.schedule),
            place(t.walk),
            {p.size, p.degrees, place(p.cumulative), place(p.whitening), place(p.colouring)},

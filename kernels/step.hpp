@@ -3,6 +3,7 @@
 //   T, memory, chain()                   its number type, its working memory, and its number in the job
 //   load(row), store(row, value)         its entry in a [chain] array of doubles
 //   for_each_block(rows, visit)          calls visit(block, rows in it) for its share of the data
+//   for_own_share(count, visit)          calls visit(index) for its share of so many things
 //   team_sum(value)                      adds up the shares of the lanes that run this chain
 //   log2_likelihood(job, chain, needed)  fills `chain.constants` from `chain.parts`, and runs an observation loop
 #pragma once
@@ -33,11 +34,13 @@ template <class T>
 MC_INLINE T local_move(Chain<T>& chain, Move move) {
   if (move == Move::walk) return chain.job.tuning.solo.adapts() ? solo_walk(chain) : walk(chain);
   expand(chain.job.mixture, chain.state, chain.parts);
+  shear(chain.job, -1, chain.parts);
   const T correction = move == Move::nudge         ? nudge(chain)
                        : move == Move::redraw      ? redraw(chain)
                        : move == Move::trade       ? trade(chain)
                        : move == Move::split_merge ? split_merge(chain)
                                                    : swap(chain);
+  shear(chain.job, 1, chain.parts);
   sort_parts(chain.job, chain.parts, chain.spare);
   contract(chain.job.mixture, chain.parts, chain.candidate);
   return correction;

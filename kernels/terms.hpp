@@ -7,33 +7,41 @@ namespace manychain::kernels {
 
 /// Each component's constants: log2 of weight times normaliser, then the family's own for each column.
 template <class Family, class T>
-MC_INLINE void prepare_constants(const Mixture<Scalar<T>>& mixture, Lanes<T> parts, Lanes<T> constants) {
+MC_CALL void prepare_constants(const Mixture<Scalar<T>>& mixture, Lanes<T> parts, Lanes<T> constants) {
   for (int k = 0; k < mixture.components; ++k) {
     const Lanes<T> part = parts + k * mixture.part_size();
     const Lanes<T> constant = constants + k * mixture.constants;
     T peak = part[0] * T(log2e);
-    for (int column = 0; column < mixture.columns; ++column) {
-      peak += Family::prepare(part + (1 + column * Family::slots), constant + (1 + column * Family::constants));
+    if constexpr (Family::joint) {
+      peak += Family::prepare_jointly(part + 1, mixture.columns, constant + 1);
+    } else {
+      for (int column = 0; column < mixture.columns; ++column) {
+        peak += Family::prepare(part + (1 + column * Family::slots), constant + (1 + column * Family::constants));
+      }
     }
     constant[0] = peak;
   }
 }
 
-/// The terms of the first `Count` rows from `row`, which points into a block. Columns are independent.
+/// The terms of the first `Count` rows from `row`, which points into a block.
 template <class Family, class T, class Constants, int Count>
 MC_INLINE void component_terms(Constants constant, int columns, const Scalar<T>* row, T (&terms)[Count]) {
   MC_UNROLL
   for (T& term : terms) term = constant[0];
-  int column = 0;
-  MC_NO_UNROLL
-  do {
-    T held[Family::constants];
-    MC_UNROLL
-    for (int i = 0; i < Family::constants; ++i) held[i] = constant[1 + column * Family::constants + i];
-    const Scalar<T>* features = row + column * Family::features * block_rows;
-    MC_UNROLL
-    for (int r = 0; r < Count; ++r) terms[r] = Family::add_log2_density(terms[r], held, features + r);
-  } while (++column < columns);
+  if constexpr (Family::joint) {
+    Family::add_log2_densities(terms, constant + 1, columns, row);
+  } else {
+    int column = 0;
+    MC_NO_UNROLL
+    do {
+      T held[Family::constants];
+      MC_UNROLL
+      for (int i = 0; i < Family::constants; ++i) held[i] = constant[1 + column * Family::constants + i];
+      const Scalar<T>* features = row + column * Family::features * block_rows;
+      MC_UNROLL
+      for (int r = 0; r < Count; ++r) terms[r] = Family::add_log2_density(terms[r], held, features + r);
+    } while (++column < columns);
+  }
 }
 
 /// A sum that carries its own rounding error (Kahan).

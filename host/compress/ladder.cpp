@@ -14,6 +14,9 @@ using Eigen::Index;
 constexpr std::size_t long_data = 3000;
 constexpr double most_single_observations = 3e4;  // rounding then nears the audit's tolerance
 
+/// Whether nodes can stand for exact rows.
+bool is_one_number(const Observations& data) { return data.columns.size() * data.family->inputs() == 1; }
+
 double disagreement(const Evaluation& found, const Evaluation& exact) {
   const ArrayXd density = exact.log_density();
   const ArrayXd below = quantile_of(density, 0.75) - density;
@@ -27,11 +30,14 @@ double disagreement(const Evaluation& found, const Evaluation& exact) {
 }  // namespace
 
 Digest digest(const Observations& data, int threads) {
-  if (data.rows.size() <= long_data) return {};
-  if (data.columns.size() > 1) return {std::nullopt, thinned_rows(data, long_data)};
-  Nodes fine = fine_nodes(data, 1, threads);
-  if (2 * fine.rows.size() > data.rows.size()) return {};
-  return {std::move(fine), std::nullopt};
+  Digest found;
+  if (data.rows.points().size() <= long_data) return found;
+  if (is_one_number(data) && data.rows.size() > long_data) {
+    found.fine = fine_nodes(data, 1, threads);
+    if (2 * found.fine->rows.size() > data.rows.size()) found.fine.reset();
+  }
+  if (!is_one_number(data) || data.rows.stand_ins) found.thinned = thinned_rows(data, long_data);
+  return found;
 }
 
 States choose_probes(const States& states, Index count) {
@@ -56,7 +62,7 @@ Ladder::Ladder(const Observations& data, const Digest& digest, const Model& mode
       threads_(threads),
       precision_free_(options.precision == Precision::automatic),
       single_(options.precision == Precision::single),
-      may_coarsen_(options.compress == Compress::automatic && data.columns.size() == 1),
+      may_coarsen_(options.compress == Compress::automatic && is_one_number(data)),
       base_(may_coarsen_ && digest.fine ? &*digest.fine : nullptr) {
   const auto fine_grained = [](const ColumnFacts& column) { return column.profile.fine_grained; };
   if (precision_free_) {

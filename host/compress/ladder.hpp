@@ -8,7 +8,7 @@ namespace manychain {
 /// The stand-ins for long data that do not depend on K.
 struct Digest {
   std::optional<Nodes> fine;      ///< For one column.
-  std::optional<RowSet> thinned;  ///< For several.
+  std::optional<RowSet> thinned;  ///< For several, and for rows that hold more than a value.
 };
 
 Digest digest(const Observations& data, int threads);

@@ -159,10 +159,9 @@ bool Nodes::resolves(double centre, double width) const {
 
 Nodes fine_nodes(const Observations& data, double detail, int threads) {
   const RowSet& rows = data.rows;
-  const ColumnFacts& column = data.columns[0];
-  const double centre = (column.profile.scale.centre - column.centre) / column.scale;
-  const double spread = column.profile.scale.spread / column.scale;
-  const double resolution = column.profile.scale.resolution / column.scale;
+  const double centre = data.columns[0].on_axis.centre;
+  const double spread = data.columns[0].on_axis.spread;
+  const double resolution = data.columns[0].on_axis.resolution;
   const auto most_bins = static_cast<std::size_t>(2048 * detail);
 
   std::vector<Bin> leaves = {bin_of(rows, 0, rows.size())};
@@ -179,7 +178,7 @@ Nodes fine_nodes(const Observations& data, double detail, int threads) {
   Points points;
   for (const Points& piece : pieces) append(points, piece);
   std::erase_if(leaves, [](const Bin& bin) { return is_exact(bin, fine_order); });
-  return {encode_rows(*data.family, std::move(points)), std::move(leaves)};
+  return {replace_exact_rows(*data.family, rows, std::move(points)), std::move(leaves)};
 }
 
 std::optional<Nodes> coarse_nodes(const Target& exact, const States& probes, double widest) {
@@ -213,19 +212,23 @@ std::optional<Nodes> coarse_nodes(const Target& exact, const States& probes, dou
     open.insert(open.end(), {right, left});
   }
   if (points.size() > most_nodes) return std::nullopt;
-  return Nodes{encode_rows(family, std::move(points)), std::move(bins)};
+  return Nodes{replace_exact_rows(family, rows, std::move(points)), std::move(bins)};
 }
 
 RowSet thinned_rows(const Observations& data, std::size_t count) {
-  const double stride = data.rows.shape.observations / static_cast<double>(count);
-  Points points{data.columns.size(), {}, {}};
+  const RowSet& rows = data.rows.points();
+  const std::size_t inputs = data.family->inputs();
+  const double stride = rows.shape.observations / static_cast<double>(count);
+  Points points{data.columns.size() * inputs, {}, {}};
   double carried = stride / 2;
-  for (std::size_t row = 0; row < data.rows.size(); ++row) {
-    carried += data.rows.weight(row);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    carried += rows.weight(row);
     if (carried < stride) continue;
     points.weights.push_back(std::floor(carried / stride) * stride);
     carried -= points.weights.back();
-    for (std::size_t c = 0; c < points.columns; ++c) points.values.push_back(data.rows.value(row, c));
+    for (std::size_t c = 0; c < points.columns; ++c) {
+      points.values.push_back(rows.feature(row, c / inputs * rows.column_features + c % inputs));
+    }
   }
   return encode_rows(*data.family, std::move(points));
 }

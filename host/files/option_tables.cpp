@@ -47,8 +47,11 @@ Setting truncate_setting(Options& options) {
 Settings model_settings(Options& options) {
   return {
       components_setting(options),
-      setting("family", "NAME", "The components' distribution: normal (default) or poisson", options.family),
-      flag("equal-scale", "One scale, named sigma, for all components", options.equal_scale),
+      setting("family", "NAME",
+              "normal (default), student-t, lognormal, gamma, exponential, weibull, poisson, "
+              "binomial, negative-binomial or mvnormal",
+              options.family),
+      flag("equal-scale", "One scale, named sigma, or one covariance, for all components", options.equal_scale),
       setting("prior", "PRIOR", "Such as 'mu ~ normal([120, 190], 10)'; the default priors follow the data's scale",
               options.priors),
       setting("rounded", "STEP", "Each value was rounded to this step", options.rounded),

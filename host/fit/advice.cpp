@@ -25,25 +25,53 @@ const ColumnFacts& column_of(const Model& model, const Coordinate& coordinate) {
   return model.columns[coordinate.slot / model.column_slots()];
 }
 
-/// The power p for which a scale's prior density in log sigma falls as sigma^p near 0, if it falls no faster.
-std::optional<double> power_at_zero(const kernels::Prior<double>& prior) {
+/// The power p for which a prior's density falls as exp(-p |u|) while u goes to infinity on this side, if it falls no
+/// faster.
+std::optional<double> tail_power(const kernels::Prior<double>& prior, double side) {
   using enum kernels::Shape;
-  if (std::isfinite(prior.lower) || prior.argument != kernels::Argument::exponential) return std::nullopt;
-  if (prior.power > 0) return prior.shape == inv_gamma ? std::nullopt : std::optional(prior.slope);
-  if (prior.shape == student) return prior.slope - 2 * prior.a * prior.power;
-  return prior.shape == inv_gamma ? std::optional(prior.slope) : std::nullopt;
+  if (std::isfinite(side < 0 ? prior.lower : prior.upper) || prior.argument != kernels::Argument::exponential) {
+    return std::nullopt;
+  }
+  const double power = -side * prior.slope;
+  if (side * prior.power < 0) return prior.shape == inv_gamma ? std::nullopt : std::optional(power);
+  if (prior.shape == student) return power + 2 * prior.a * std::abs(prior.power);
+  return prior.shape == inv_gamma ? std::optional(power) : std::nullopt;
 }
 
-/// A component on m tied rows has likelihood sigma^-m, and its location, if free, a range in proportion to sigma.
+/// How a component can shrink onto a value as one coordinate runs off.
+struct Shrinking {
+  std::optional<double> power;  ///< The priors' density falls as its width to this power, if no faster.
+  std::optional<double> place;  ///< The only value that it can shrink onto; empty if its location is free.
+};
+
+Shrinking shrinking_of(const Model& model, std::size_t index) {
+  const int slot = model.coordinates[index].slot;
+  const double spread = model.parameter(slot).spread;
+  const double side = spread > 0 ? -1 : 1;
+  Shrinking found{tail_power(model.priors[index], side), 0.0};
+  const auto k = (std::ranges::find(model.source, model.log_ratios + int(index)) - model.source.begin()) / model.slots;
+  const int first = slot - slot % model.column_slots();
+  for (int other = first; other < first + model.column_slots(); ++other) {
+    if (other == slot || model.parameter(other).location == 0) continue;
+    const int source = model.source[k * model.slots + other];
+    found.place.reset();
+    if (source < 0)
+      found.place = model.columns[first / model.column_slots()].value(model.known[k * model.part_size() + 1 + other]);
+    if (model.parameter(other).base < 0) continue;
+    // This slot must run off too.
+    const auto more = source < 0 ? std::nullopt : tail_power(model.priors[source - model.log_ratios], side);
+    found.power = found.power && more ? std::optional(*found.power + *more) : std::nullopt;
+  }
+  if (found.power) *found.power /= std::abs(spread);
+  return found;
+}
+
+/// A component on m tied rows has likelihood width^-m, and its location, if free, a range in proportion to its width.
 /// Under Richardson and Green's prior, j components that shrink together pay sigma^(4 (K - j) + 2 g).
 bool diverges(const Model& model, std::size_t index) {
-  const Coordinate& coordinate = model.coordinates[index];
-  const Profile& profile = column_of(model, coordinate).profile;
+  const Profile& profile = column_of(model, model.coordinates[index]).profile;
   const auto& prior = model.priors[index];
-  const auto owner = std::ranges::find(model.source, model.log_ratios + static_cast<int>(index));
-  const bool free_location = owner[-1] >= 0;
-  const std::size_t part = (owner - model.source.begin()) / model.slots * model.part_size() + coordinate.slot;
-  const double known_location = model.units(coordinate.slot - 1).value(model.known[part]);
+  const auto [power, place] = shrinking_of(model, index);
   // Unless components can cover every value, one of them must stay wide.
   const bool all_can_shrink = profile.distinct <= static_cast<std::size_t>(model.components);
   if ((model.equal_scale || model.components == 1) && !all_can_shrink) return false;
@@ -52,15 +80,13 @@ bool diverges(const Model& model, std::size_t index) {
   double gain = 0;
   int shrunk = 0;
   for (const Tie& tie : profile.ties) {
-    if (shrunk == most || (!free_location && std::abs(tie.value - known_location) > 1e-12 * std::abs(tie.value)))
-      continue;
-    gain += tie.count - (free_location ? 1 : 0);
+    if (shrunk == most || (place && std::abs(tie.value - *place) > 1e-12 * std::abs(tie.value))) continue;
+    gain += tie.count - (place ? 0 : 1);
     ++shrunk;
   }
   if (prior.shape == kernels::Shape::shared_rate) {
     return gain >= 4 * (model.equal_scale ? 0 : model.components - most) + 2 * SharedRate::shape;
   }
-  const std::optional<double> power = power_at_zero(prior);
   return power && shrunk > 0 && gain >= *power;
 }
 
@@ -69,9 +95,11 @@ std::string name_ties(const ColumnFacts& column) {
   return fmt::format("Column '{}' has tied values: {} occurs {} times", column.name, tie.value, tie.count);
 }
 
-std::string suggest_rounding(const ColumnFacts& column) {
-  const double step = column.profile.scale.resolution;
-  return fmt::format("If the values are rounded, say so with --rounded {}",
+/// Empty for a model that does not take --rounded.
+std::string suggest_rounding(const Model& model) {
+  if (model.columns.size() > 1 || model.family->joint) return "";
+  const double step = model.columns[0].profile.scale.resolution;
+  return fmt::format(" If the values are rounded, say so with --rounded {}.",
                      step > 0 ? fmt::format("{}", step) : "STEP");
 }
 
@@ -79,20 +107,37 @@ void advise_on_ties(const Fitting& run, const States& sample, std::vector<Proble
   const Model& model = run.model;
   for (std::size_t i = 0; i < model.coordinates.size(); ++i) {
     const Coordinate& coordinate = model.coordinates[i];
+    const Parameter& parameter = model.parameter(coordinate.slot);
+    if (parameter.spread == 0) continue;
     const ColumnFacts& column = column_of(model, coordinate);
-    if (model.parameter(coordinate.slot).spread != 1 || column.profile.ties.empty()) continue;
-    const double commonest = column.profile.ties[0].count;
-    const double narrow = coordinate.units.value(quantile_of(sample, model.log_ratios + Index(i), 0.05));
-    if (commonest < 4 ||
-        (commonest < 0.05 * run.search.target.rows->shape.observations && narrow > column.profile.scale.resolution)) {
-      continue;
-    }
-    const double floor = coordinate.units.value(model.priors[i].lower);
+    if (column.profile.ties.empty()) continue;
+    const auto [value, commonest] = column.profile.ties[0];
+    const double step = column.standard(value + column.profile.scale.resolution) - column.standard(value);
+    const double extreme = quantile_of(sample, model.log_ratios + Index(i), parameter.spread > 0 ? 0.05 : 0.95);
+    const bool narrow = std::exp(parameter.spread * extreme) <= step;
+    if (commonest < 4 || (commonest < 0.05 * run.search.target.rows->shape.observations && !narrow)) continue;
+    const double bound = parameter.spread > 0 ? model.priors[i].lower : model.priors[i].upper;
+    const std::string floor = fmt::format("; the prior keeps {} {} {:.4g}", parameter.name,
+                                          parameter.spread > 0 ? "above" : "below", coordinate.units.value(bound));
+    problems.push_back({"ties",
+                        fmt::format("{}. A narrow component may reflect them and not a cluster{}.{}", name_ties(column),
+                                    std::isfinite(bound) ? floor : "", suggest_rounding(model)),
+                        true});
+    return;
+  }
+}
+
+/// Draws near the default prior's bound on a partial correlation show a column that the others determine.
+void advise_on_collinearity(const Model& model, const States& sample, std::vector<Problem>& problems) {
+  for (std::size_t i = 0; i < model.coordinates.size(); ++i) {
+    const Coordinate& coordinate = model.coordinates[i];
+    if (!model.is_pair(coordinate.slot) || coordinate.chosen) continue;
+    if (std::abs(quantile_of(sample, model.log_ratios + Index(i), 0.5)) < model.priors[i].upper - 0.7) continue;
     problems.push_back(
-        {"ties",
-         fmt::format("{}. A narrow component may reflect them and not a cluster{}. {}.", name_ties(column),
-                     floor > 0 ? fmt::format("; the prior keeps sigma above {:.4g}", floor) : "",
-                     suggest_rounding(column)),
+        {"collinear",
+         fmt::format("Within a component, column '{}' is almost a linear function of the columns before it, and the "
+                     "prior's bound on corr holds the fit. Leave out a column that the others determine.",
+                     model.columns[model.pair_of(coordinate.slot).second].name),
          true});
     return;
   }
@@ -130,7 +175,7 @@ void advise_on_correlation(const Fitting& run, std::vector<Problem>& problems) {
   const RowSet& rows = run.search.digest->thinned ? *run.search.digest->thinned : *run.search.target.rows;
   const Index columns = std::ssize(model.columns);
   const auto count = static_cast<Index>(rows.size());
-  if (columns < 2 || count < 10 || model.family->axis != Axis::real) return;
+  if (columns < 2 || count < 10 || model.family->axis != Axis::real || model.family->joint) return;
   States state = states_from({&run.modes.peaks[0].state, 1});
   Task task = Target{&model, &rows}.task();
   Evaluation unused;
@@ -167,13 +212,13 @@ void advise_on_correlation(const Fitting& run, std::vector<Problem>& problems) {
 std::optional<Problem> find_impropriety(const Model& model) {
   for (std::size_t i = 0; i < model.coordinates.size(); ++i) {
     const Coordinate& coordinate = model.coordinates[i];
-    if (model.parameter(coordinate.slot).spread != 1 || !diverges(model, i)) continue;
+    if (model.parameter(coordinate.slot).spread == 0 || !diverges(model, i)) continue;
     const ColumnFacts& column = column_of(model, coordinate);
     return Problem{"improper",
-                   fmt::format("{}. The prior lets {} shrink to 0 on them, so the posterior has infinite mass "
-                               "and no draws can represent it. {}; otherwise use a prior that keeps it from 0, "
-                               "such as the default.",
-                               name_ties(column), coordinate.name, suggest_rounding(column))};
+                   fmt::format("{}. The prior on {} lets a component shrink onto them, so the posterior has infinite "
+                               "mass and no draws can represent it.{} A prior that keeps components from shrinking, "
+                               "such as the default, makes the posterior proper.",
+                               name_ties(column), coordinate.name, suggest_rounding(model))};
   }
   return std::nullopt;
 }
@@ -182,6 +227,7 @@ void add_advice(const Fitting& run, const States& sample, std::vector<Problem>& 
   advise_on_ties(run, sample, problems);
   advise_on_bounds(run.model, sample, problems);
   advise_on_correlation(run, problems);
+  advise_on_collinearity(run.model, sample, problems);
 }
 
 }  // namespace manychain

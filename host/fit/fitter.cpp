@@ -170,7 +170,7 @@ Fit Fitter::fit(int components, const std::function<void(const Workings&, const 
   fit.device = runner_->backend().device();
   fit.hardware = runner_->backend().hardware();
   fit.precision = ladder.target().single ? "single" : "double";
-  fit.nodes = static_cast<std::int64_t>(ladder.target().rows->size());
+  fit.nodes = static_cast<std::int64_t>(ladder.target().rows->size()) + data_.rows.shape.interval_count;
   watch.lap();
   if (improper) {
     fit.converged = false;

@@ -72,6 +72,7 @@ void fold_powers(const Law& law, CompiledPrior& compiled) {
 }
 
 double coordinate_at(const Coordinate& coordinate, double x) {
+  if (coordinate.units.link == Link::correlation) return Units{Link::logit}.coordinate(x);
   if (coordinate.power == 1) return coordinate.units.coordinate(x);
   return std::log(x) / coordinate.power - std::log(coordinate.units.scale);
 }
@@ -80,12 +81,20 @@ double coordinate_at(const Coordinate& coordinate, double x) {
 
 double Units::value(double coordinate) const {
   if (link == Link::identity) return centre + scale * coordinate;
+  if (link == Link::correlation) return std::tanh(coordinate / 2);
   return link == Link::log ? scale * std::exp(coordinate) : 1 / (1 + std::exp(-coordinate));
 }
 
 double Units::coordinate(double value) const {
   if (link == Link::identity) return (value - centre) / scale;
+  if (link == Link::correlation) return 2 * std::atanh(value);
   return link == Link::log ? std::log(value / scale) : std::log(value / (1 - value));
+}
+
+double Units::log_slope(double coordinate) const {
+  if (link == Link::identity) return 0;
+  if (link == Link::log) return coordinate;
+  return coordinate - 2 * kernels::softplus(coordinate) + (link == Link::correlation ? kernels::ln2 : 0);
 }
 
 double Coordinate::quantile(double probability) const {
@@ -112,7 +121,7 @@ CompiledPrior compile_prior(const Coordinate& coordinate) {
     prior.argument = Argument::exponential;
     prior.slope = coordinate.power;
     fold_powers(law, compiled);
-  } else if (units.link == Link::logit) {
+  } else if (units.link != Link::identity) {
     prior.argument = Argument::logistic;
     prior.slope = 1;
     prior.bend = 2;

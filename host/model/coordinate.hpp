@@ -16,6 +16,8 @@ struct Units {
   [[nodiscard]] double value(double coordinate) const;
   /// Infinite at the ends of the link's range, and NaN outside it.
   [[nodiscard]] double coordinate(double value) const;
+  /// The log of the derivative of `value`, without the scale.
+  [[nodiscard]] double log_slope(double coordinate) const;
 };
 
 struct Coordinate {
@@ -23,6 +25,7 @@ struct Coordinate {
   int slot = 0;
   Units units;
   Law law;              ///< Of value^power, with bounds that lie within the parameter's own range.
+                        ///< For a partial correlation r, it is that of (1 + r) / 2.
   double power = 1;     ///< 2 for a prior on sigma2, and -2 for one on tau.
   bool chosen = false;  ///< The user gave the prior.
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "host/model/covariance.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {
@@ -20,6 +21,7 @@ std::pair<int, double> find_parameter(const Model& model, std::string_view name)
     if (own == "sigma" && (name == "sigma2" || name == "tau")) return {slot, name == "tau" ? -2 : 2};
     names += fmt::format(", {}{}", own, own == "sigma" ? " (or sigma2, or tau)" : "");
   }
+  if (model.family->joint) names += ", corr, cov";
   throw InputError(fmt::format("a {} mixture has no parameter '{}'. It has: {}", model.family->name, name, names));
 }
 
@@ -50,10 +52,13 @@ double pick(const Argument& argument, std::span<const Extent> extents, std::span
 }  // namespace
 
 bool is_shared(const Model& model, int slot) {
-  return slot != weight_slot && model.equal_scale && model.parameter(slot).spread != 0;
+  return slot != weight_slot && model.equal_scale && (model.is_pair(slot) || model.parameter(slot).spread == 1);
 }
 
 std::vector<Entry> entries_of(const Model& model, const Statement& statement) {
+  if (model.family->joint && (statement.name == "corr" || statement.name == "cov")) {
+    return matrix_entries(model, statement);
+  }
   const auto [slot, power] = find_parameter(model, statement.name);
   const bool by_component = !is_shared(model, slot);
   const bool by_column = slot != weight_slot && model.columns.size() > 1;
@@ -91,6 +96,10 @@ std::vector<Entry> entries_of(const Model& model, const Statement& statement) {
 std::string entry_name(const Model& model, int component, int slot) {
   if (slot == weight_slot) return fmt::format("w[{}]", component);
   const char* name = model.parameter(slot).name;
+  if (model.is_pair(slot)) {
+    const auto [i, j] = model.pair_of(slot);
+    return fmt::format("{}[{}{},{}]", name, model.equal_scale ? "" : fmt::format("{},", component), i, j);
+  }
   const int column = slot / model.column_slots();
   if (is_shared(model, slot)) return model.columns.size() > 1 ? fmt::format("{}[{}]", name, column) : name;
   if (model.columns.size() > 1) return fmt::format("{}[{},{}]", name, component, column);

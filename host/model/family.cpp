@@ -3,30 +3,50 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <string>
+#include <vector>
 
 #include "kernels/families/all.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {
+namespace {
 
-const Family& find_family(std::string_view name) {
+template <class F>
+Family describe(int id) {
+  return {id,          F::name,      F::axis, F::given,  F::joint,        F::parameters,
+          F::features, F::constants, F::cost, F::encode, F::default_prior};
+}
+
+}  // namespace
+
+std::span<const Family> all_families() {
   static const auto families = [] {
-    std::array<Family, kernels::Families::size> all;
+    std::vector<Family> all;
     for (int id = 0; id < kernels::Families::size; ++id) {
       kernels::Families::visit(id, [&]<class F>(F) {
-        all.at(id) = {id, F::name, F::axis, F::parameters, F::features, F::constants, F::encode, F::default_prior};
+        all.push_back(describe<F>(id));
+        for (int other = 0; other < kernels::RestatedFamilies::size; ++other) {
+          kernels::RestatedFamilies::visit(other, [&]<class Restated>(Restated) {
+            if (std::is_base_of_v<F, Restated>) all.push_back(describe<Restated>(id));
+          });
+        }
       });
     }
     return all;
   }();
+  return families;
+}
+
+const Family& find_family(std::string_view name, bool with_error) {
   std::string names;
-  for (const Family& family : families) {
+  for (const Family& family : all_families()) {
+    if ((family.given == Given::error) != with_error) continue;
     if (family.name == name) return family;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", family.name);
   }
-  throw InputError(fmt::format("--family: there is no family '{}'. Choose from: {}", name, names));
+  if (!with_error) throw InputError(fmt::format("--family: there is no family '{}'. Choose from: {}", name, names));
+  throw InputError(fmt::format("--error does not go with --family {}; it needs --family {}", name, names));
 }
 
 }  // namespace manychain

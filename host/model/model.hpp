@@ -35,6 +35,7 @@ struct Model {
   std::vector<ColumnFacts> columns;
   int components = 0;
   int slots = 0;
+  int pairs = 0;
   int log_ratios = 0;
   bool equal_scale = false;
 
@@ -45,7 +46,9 @@ struct Model {
   std::vector<kernels::Prior<double>> priors;
   std::optional<SharedRate> shared_rate;
   double shared_rate_power = 0;
-  double log_prior_constant = 0;  ///< That normalises the kernel's prior.
+  std::vector<double> wishart;
+  std::vector<double> wishart_degrees;  ///< For each of its factors; 0 where the prior is another.
+  double log_prior_constant = 0;        ///< That normalises the kernel's prior.
 
   std::vector<int> previous;  ///< As in `kernels::Tuning`: components with the same priors are exchangeable.
   double log_labellings = 0;  ///< The log of the number of equivalent labellings.
@@ -56,7 +59,12 @@ struct Model {
   [[nodiscard]] int dimension() const { return log_ratios + static_cast<int>(coordinates.size()); }
   [[nodiscard]] int part_size() const { return 1 + slots; }
   [[nodiscard]] int column_slots() const { return static_cast<int>(family->parameters.size()); }
-  [[nodiscard]] const Parameter& parameter(int slot) const { return family->parameters[slot % column_slots()]; }
+  /// Each column's slots come in turn, and then one for each pair of a joint family's columns.
+  [[nodiscard]] bool is_pair(int slot) const { return slot >= slots - pairs; }
+  [[nodiscard]] std::pair<int, int> pair_of(int slot) const;
+  [[nodiscard]] const Parameter& parameter(int slot) const {
+    return is_pair(slot) ? kernels::pair_parameter : family->parameters[slot % column_slots()];
+  }
   [[nodiscard]] Units units(int slot) const;
   /// Whether all components are exchangeable with each other.
   [[nodiscard]] bool symmetric() const;

@@ -1,83 +1,19 @@
 // The data, checked, standardised and put in a fixed order.
 #include "host/model/observations.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
+#include "host/model/standardise.hpp"
 #include "host/support/sort.hpp"
-#include "manychain/error.hpp"
 
 namespace manychain {
 namespace {
 
 /// A weighted row costs about this many plain ones, since it needs its own logarithm.
 constexpr double weighted_cost = 2.5;
-constexpr double largest_value = 1e150;
-constexpr double most_observations = 1e12;
-
-void check_whole(double value, std::size_t row, const Column& column, std::string_view what) {
-  if (value < 0 || value != std::floor(value) || value > most_observations) {
-    throw CellError(row, column.name, fmt::format("{} must be a whole number from 0 to 1e12, not {}", what, value));
-  }
-}
-
-void check_shape(const Data& data) {
-  if (data.lower || data.upper || data.bin_upper || data.error || data.trials) {
-    throw InputError("--lower, --upper, --bin-upper, --error and --trials are not supported");
-  }
-  if (data.columns.empty()) throw InputError("the data have no column to fit");
-  if (data.columns.size() > most_columns) {
-    throw InputError(fmt::format("{} columns are too many: the limit is {}", data.columns.size(), most_columns));
-  }
-  const auto check_length = [&first = data.columns[0]](const Column& column) {
-    if (column.values.size() == first.values.size()) return;
-    throw InputError(fmt::format("column '{}' has {} rows, but '{}' has {}", column.name, column.values.size(),
-                                 first.name, first.values.size()));
-  };
-  std::ranges::for_each(data.columns, check_length);
-  if (data.counts) check_length(*data.counts);
-}
-
-/// The rows that have every value and a count above 0, in the data's own units.
-Points complete_rows(const Data& data, Observations& observations) {
-  const Family& family = *observations.family;
-  const std::size_t rows = data.columns[0].values.size();
-  const std::string value_name = fmt::format("a value under --family {}", family.name);
-  Points points;
-  points.columns = data.columns.size();
-  points.values.reserve(rows * points.columns + kernels::block_rows);
-  points.values.resize(rows * points.columns);
-  std::size_t kept = 0;
-  double total = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double count = data.counts ? data.counts->values[row] : 1;
-    bool missing = std::isnan(count);
-    if (data.counts && !missing) check_whole(count, row, *data.counts, "a count");
-    for (std::size_t c = 0; c < points.columns; ++c) {
-      const double value = data.columns[c].values[row];
-      points.values[kept * points.columns + c] = value + 0.0;  // -0 becomes 0
-      if (std::isnan(value)) {
-        missing = true;
-      } else if (std::abs(value) > largest_value) {
-        throw CellError(row, data.columns[c].name, fmt::format("{} is not a finite number below 1e150", value));
-      } else if (family.axis == Axis::counts) {
-        check_whole(value, row, data.columns[c], value_name);
-      }
-    }
-    observations.skipped += missing ? 1 : 0;
-    if (missing || count == 0) continue;
-    if (data.counts) points.weights.push_back(count);
-    total += count;
-    ++kept;
-  }
-  if (total > most_observations) throw InputError("the counts add up to more than the limit of 1e12 observations");
-  points.values.resize(kept * points.columns);
-  observations.count = static_cast<std::int64_t>(total);
-  return points;
-}
 
 std::span<const double> row_of(const Points& points, std::size_t row) {
   return {points.values.data() + row * points.columns, points.columns};
@@ -97,18 +33,23 @@ void sort_rows(Points& points) {
   points = std::move(sorted);
 }
 
-Profile profile_of(const Points& sorted, std::size_t column) {
-  if (sorted.columns == 1) return profile_column(sorted.values, sorted.weights);
-  Points one{1, Buffer<double>(sorted.size()), sorted.weights};
-  for (std::size_t row = 0; row < sorted.size(); ++row) one.values[row] = row_of(sorted, row)[column];
-  sort_rows(one);
+/// Of `value(row)` over the rows for which that is not NaN.
+template <class Value>
+Profile profile_of(const Points& points, Value value) {
+  Points one;
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    const double found = value(row_of(points, row));
+    if (std::isnan(found)) continue;
+    one.values.push_back(found);
+    if (!points.weights.empty()) one.weights.push_back(points.weights[row]);
+  }
+  if (!std::ranges::is_sorted(one.values)) sort_rows(one);
   return profile_column(one.values, one.weights);
 }
 
-/// Merges equal rows where that pays, and otherwise spells out the counts.
-void settle_weights(Points& points, std::size_t distinct_in_one_column, double total) {
-  const auto pays = [&](std::size_t distinct) { return weighted_cost * static_cast<double>(distinct) < total; };
-  if (points.weights.empty() && !pays(distinct_in_one_column)) return;
+/// Merges equal rows if `pays(distinct rows)`, and otherwise spells out the counts.
+template <class Pays>
+void settle_weights(Points& points, Pays pays) {
   const auto repeats = [&](std::size_t row) {
     return row > 0 && std::ranges::equal(row_of(points, row), row_of(points, row - 1));
   };
@@ -127,37 +68,121 @@ void settle_weights(Points& points, std::size_t distinct_in_one_column, double t
   points = std::move(settled);
 }
 
+/// The exact rows, and up to `most` points spread evenly over each interval, sorted. An open one is taken to end
+/// `reach` beyond its finite end.
+Points stand_ins(const Readings& readings, double most, double reach) {
+  Points points = readings.exact;
+  if (points.weights.empty()) points.weights.assign(points.size(), 1);
+  for (std::size_t row = 0; row < readings.intervals.size(); ++row) {
+    const auto interval = row_of(readings.intervals, row);
+    if (std::isinf(interval[0]) && std::isinf(interval[1])) continue;
+    const double lower = std::isinf(interval[0]) ? interval[1] - reach : interval[0];
+    const double upper = std::isinf(interval[1]) ? interval[0] + reach : interval[1];
+    const double weight = readings.intervals.weights[row];
+    const auto count = static_cast<int>(std::min(weight, most));
+    for (int i = 0; i < count; ++i) {
+      points.values.push_back(std::lerp(lower, upper, (i + 0.5) / count));
+      points.values.insert(points.values.end(), interval.begin() + 2, interval.end());
+      points.weights.push_back(weight / count);
+    }
+  }
+  sort_rows(points);
+  return points;
+}
+
+/// `seen` holds every observation as one point, sorted.
+ColumnFacts describe_column(const Family& family, std::string name, const Readings& readings, const Points& seen,
+                            std::size_t at) {
+  using Row = std::span<const double>;
+  Profile profile = seen.columns == 1 ? profile_column(seen.values, seen.weights)
+                                      : profile_of(seen, [&](Row row) { return row[at]; });
+  if (readings.intervals.size() > 0 || family.given == Given::error) {  // only a sharp value can be a tie
+    const Profile sharp =
+        profile_of(readings.exact, [&](Row row) { return family.given == Given::error && row[1] > 0 ? NAN : row[0]; });
+    profile.ties = sharp.ties;
+    profile.scale.resolution = sharp.scale.resolution;
+  }
+  if (is_logarithmic(family.axis)) {
+    const Profile logs = profile_of(seen, [&](Row row) { return row[at] > 0 ? std::log(row[at]) : NAN; });
+    DataScale& scale = profile.scale;
+    scale.log_centre = logs.scale.centre;
+    scale.log_spread = logs.scale.spread;
+    scale.log_resolution = scale.resolution > 0 ? scale.resolution / profile.highest : 0;
+    profile.fine_grained = logs.fine_grained || profile.highest > 1e8 * scale.typical();
+  }
+  ColumnFacts column = column_facts(std::move(name), family.axis, std::move(profile));
+  if (family.given == Given::trials) {
+    const Profile shares = profile_of(seen, [&](Row row) { return row[at] / row[at + 1]; });
+    if (shares.scale.spread > 0) column.on_axis = shares.scale;
+    const Profile trials = profile_of(seen, [&](Row row) { return row[at + 1]; });
+    column.even_trials = trials.distinct == 1;
+    column.trials = column.even_trials ? trials.lowest : trials.scale.centre;
+  }
+  return column;
+}
+
+/// Truncation divides each row's likelihood by the window's probability, which depends on its trials or error.
+void add_windows(const Family& family, const Window& window, Readings& readings) {
+  std::map<double, double> weights;
+  if (family.given == Given::nothing) {
+    weights[0] = static_cast<double>(readings.count);
+  } else {
+    for (const Points* points : {&readings.exact, &readings.intervals}) {
+      for (std::size_t row = 0; row < points->size(); ++row)
+        weights[row_of(*points, row).back()] += points->weight(row);
+    }
+  }
+  for (const auto& [given, weight] : weights) add_window(family, window, given, -weight, readings.intervals);
+}
+
+RowSet encode_sorted(const Family& family, std::span<const ColumnFacts> columns, Points points) {
+  const double log_jacobian = standardise(family, columns, points);
+  if (family.given == Given::trials) sort_rows(points);  // shares are not in the order of counts
+  RowSet rows = encode_rows(family, std::move(points));
+  rows.log_constant += log_jacobian;
+  return rows;
+}
+
 }  // namespace
 
 Observations observe(const Data& data, const Options& options) {
-  check_shape(data);
-  if (options.rounded || options.truncate) throw InputError("--rounded and --truncate are not supported");
-  Observations observations;
-  observations.family = &find_family(options.family);
-  Points points = complete_rows(data, observations);
-  sort_rows(points);
-  for (std::size_t c = 0; c < points.columns; ++c) {
-    ColumnFacts column{data.columns[c].name, profile_of(points, c)};
-    if (observations.family->axis == Axis::real) {
-      column.centre = column.profile.scale.centre;
-      if (column.profile.scale.spread > 0) column.scale = column.profile.scale.spread;
-    }
-    observations.columns.push_back(std::move(column));
-  }
-  const auto total = static_cast<double>(observations.count);
-  settle_weights(points, observations.columns[0].profile.distinct, total);
+  const Family& family = find_family(options.family, data.error.has_value());
+  Readings readings = read_rows(family, data, options);
+  Observations observations{&family, {}, readings.count, readings.skipped, {}};
+  std::vector<ColumnFacts>& columns = observations.columns;
+  Points& exact = readings.exact;
+  Points& intervals = readings.intervals;
+  sort_rows(exact);
+  sort_rows(intervals);
+  settle_weights(intervals, [](std::size_t /*distinct*/) { return true; });
 
-  double log_jacobian = 0;
-  for (std::size_t c = 0; c < points.columns; ++c) {
-    const double centre = observations.columns[c].centre;
-    const double scale = observations.columns[c].scale;
-    log_jacobian -= total * std::log(scale);
-    for (std::size_t at = c; at < points.values.size(); at += points.columns) {
-      points.values[at] = (points.values[at] - centre) / scale;
-    }
+  const Points midpoints = intervals.size() > 0 ? stand_ins(readings, 1, 0) : Points{};
+  for (std::string& name : column_names(data)) {
+    columns.push_back(describe_column(family, std::move(name), readings, intervals.size() > 0 ? midpoints : exact,
+                                      columns.size() * family.inputs()));
   }
-  observations.rows = encode_rows(*observations.family, std::move(points));
-  observations.rows.log_constant += log_jacobian;
+  std::shared_ptr<const RowSet> spread;
+  if (intervals.size() > 0) {
+    const double most = std::clamp(256 / static_cast<double>(intervals.size()), 2.0, 16.0);
+    const double reach = columns[0].profile.scale.spread > 0 ? columns[0].profile.scale.spread : 1;
+    spread = std::make_shared<RowSet>(encode_sorted(family, columns, stand_ins(readings, most, reach)));
+    const auto usual = row_of(intervals, intervals.size() / 2);
+    const double step =
+        (columns[0].standard(usual[1]) - columns[0].standard(usual[0])) / std::max(columns[0].trials, 1.0);
+    if (exact.size() == 0 && std::isfinite(step)) columns[0].on_axis.resolution = step;
+  }
+
+  const double total =
+      static_cast<double>(readings.count) - std::reduce(intervals.weights.begin(), intervals.weights.end());
+  const auto pays = [&](std::size_t distinct) { return weighted_cost * static_cast<double>(distinct) < total; };
+  if (!exact.weights.empty() || spread || pays(columns[0].profile.distinct)) settle_weights(exact, pays);
+  if (options.truncate) add_windows(family, *options.truncate, readings);
+
+  RowSet& rows = observations.rows = encode_sorted(family, columns, std::move(exact));
+  rows.stand_ins = std::move(spread);
+  rows.intervals = encode_intervals(family, columns[0], intervals);
+  rows.shape.interval_count = static_cast<std::int64_t>(intervals.size());
+  rows.shape.observations = static_cast<double>(readings.count);
   return observations;
 }
 

@@ -1,25 +1,12 @@
 // The data, checked, standardised and put in a fixed order.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "host/model/profile.hpp"
-#include "host/model/rows.hpp"
-#include "manychain/data.hpp"
-#include "manychain/options.hpp"
+#include "host/model/column.hpp"
+#include "host/model/readings.hpp"
 
 namespace manychain {
-
-inline constexpr std::size_t most_columns = 64;
-
-/// What a model needs to know of a column.
-struct ColumnFacts {
-  std::string name;
-  Profile profile;
-  double centre = 0;  ///< The kernels see (y - centre) / scale.
-  double scale = 1;
-};
 
 struct Observations {
   const Family* family = nullptr;

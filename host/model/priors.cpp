@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-#include "host/model/entries.hpp"
+#include "host/model/covariance.hpp"
 #include "host/model/law.hpp"
 #include "host/support/digits.hpp"
 #include "manychain/error.hpp"
@@ -37,9 +37,11 @@ Statement law_statement(const Model& model, int slot, const Law& law) {
     statement.indices.push_back(slot / model.column_slots());
   }
   for (std::size_t i = 0; i < law_arity(law); ++i) {
-    const double value = law.arguments[i];
-    const bool logarithm = law.distribution == Distribution::lognormal && i == 0;
-    statement.arguments.push_back({{logarithm ? std::round(value * 1000) / 1000 : significant(value, 15)}, {}});
+    double value = significant(law.arguments[i], 15);
+    if (law.distribution == Distribution::lognormal) {
+      value = i == 0 ? rounded_like(value, std::min(law.arguments[1], 1.0), 4) : significant(value, 3);
+    }
+    statement.arguments.push_back({{value}, {}});
   }
   if (std::isfinite(law.lower) && law.lower != 0) statement.lower = significant(law.lower, 4);
   if (std::isfinite(law.upper)) statement.upper = significant(law.upper, 4);
@@ -61,12 +63,27 @@ void add_richardson_green(Model& model, std::vector<Source>& sources) {
   sources.push_back({law_statement(model, 1, scale), Origin::richardson_green});
 }
 
+/// Rounded rows can lie exactly in a plane, where a component would gain density without bound. So the partial
+/// correlations stop where they would make a component of the data's spread half a step thick.
+Statement default_correlations(const Model& model) {
+  double gap = kernels::infinity;
+  for (const ColumnFacts& column : model.columns) {
+    if (column.on_axis.resolution > 0) gap = std::min(gap, kernels::square(column.on_axis.resolution / 2) / 2);
+  }
+  const double most = significant(1 - (std::isinf(gap) ? 1e-8 : significant(std::clamp(gap, 1e-8, 1e-3), 1)), 12);
+  return {"corr", {}, "lkj_corr", {{{2}, {}}}, -most, most};
+}
+
 /// From the weakest to the strongest.
 std::vector<Source> gather_sources(Model& model, const std::vector<std::string>& texts) {
   std::vector<Source> sources = {{{"w", {}, "dirichlet", {{{1}, {}}}, {}, {}}, Origin::by_default}};
-  for (int slot = 0; slot < model.slots; ++slot) {
+  if (model.pairs > 0) sources.push_back({default_correlations(model), Origin::by_default});
+  for (int slot = 0; slot < model.slots - model.pairs; ++slot) {
     DataScale scale = model.columns[slot / model.column_slots()].profile.scale;
-    if (scale.spread == 0 && model.family->continuous()) scale.spread = 1;  // refused below, if it comes to be used
+    if (model.family->continuous()) {  // these are refused below, if they come to be used
+      if (scale.spread == 0) scale.spread = 1;
+      if (scale.log_spread == 0) scale.log_spread = 1;
+    }
     const Law law = model.family->default_prior(slot % model.column_slots(), scale);
     sources.push_back({law_statement(model, slot, law), Origin::by_default});
   }
@@ -151,8 +168,12 @@ void assign_weights(Model& model, const std::vector<Claim>& claims) {
 }
 
 void check_scalable(const Model& model, int slot) {
+  if (model.is_pair(slot)) return;
   const ColumnFacts& column = model.columns[slot / model.column_slots()];
-  if (column.profile.distinct > (model.family->continuous() ? 1 : 0)) return;
+  const Family& family = *model.family;
+  const int own = slot % model.column_slots();
+  const bool follows_data = family.default_prior(own, {}) != family.default_prior(own, {2, 2, 1, 2, 2, 1});
+  if (!follows_data || column.profile.distinct > (model.family->continuous() ? 1 : 0)) return;
   std::string cause = fmt::format("column '{}' has no rows to fit", column.name);
   if (column.profile.distinct == 1) {
     cause = column.profile.ties.empty()
@@ -166,13 +187,20 @@ void check_scalable(const Model& model, int slot) {
 void add_coordinate(Model& model, const Claim& claim) {
   const Statement& statement = claim.source->statement;
   const Entry& entry = claim.entry;
-  Coordinate coordinate{
-      entry_name(model, entry.component, entry.slot),    entry.slot,  model.units(entry.slot),
-      make_law(statement.distribution, entry.arguments), entry.power, claim.source->origin == Origin::user};
+  if (statement.name == "cov") return add_wishart_coordinate(model, entry);
+  const bool pair = model.is_pair(entry.slot);
+  Coordinate coordinate{entry_name(model, entry.component, entry.slot),
+                        entry.slot,
+                        model.units(entry.slot),
+                        make_law(pair ? "beta" : statement.distribution, entry.arguments),
+                        entry.power,
+                        claim.source->origin == Origin::user};
   Law& law = coordinate.law;
   const Link link = coordinate.units.link;
-  law.lower = std::max({law.lower, statement.lower.value_or(law.lower), link == Link::identity ? law.lower : 0});
-  law.upper = std::min({law.upper, statement.upper.value_or(law.upper), link == Link::logit ? 1 : law.upper});
+  if (statement.lower) law.lower = std::max(law.lower, pair ? (1 + *statement.lower) / 2 : *statement.lower);
+  if (statement.upper) law.upper = std::min(law.upper, pair ? (1 + *statement.upper) / 2 : *statement.upper);
+  if (link != Link::identity) law.lower = std::max(law.lower, 0.0);
+  if (link == Link::logit) law.upper = std::min(law.upper, 1.0);
   CompiledPrior compiled = compile_prior(coordinate);
   if (claim.source->origin == Origin::richardson_green && link == Link::log) {
     // With z = tau / rate, integrating beta out leaves the product of z dz, times Gamma(2K + g) / Gamma(g) over
@@ -186,6 +214,29 @@ void add_coordinate(Model& model, const Claim& claim) {
   model.log_prior_constant += compiled.log_constant;
   model.priors.push_back(compiled.prior);
   model.coordinates.push_back(std::move(coordinate));
+}
+
+/// An inverse Wishart prior must have the whole of a covariance, and known correlations become partial ones.
+void settle_covariances(const Model& model, std::vector<Claim>& claims) {
+  for (int k = 0; k < model.components; ++k) {
+    const std::span own = std::span(claims).subspan(std::size_t{1} * k * model.part_size() + 1, model.slots);
+    const auto is_wishart = [](const Claim& claim) { return claim.source->statement.distribution == "inv_wishart"; };
+    const auto wishart = std::ranges::find_if(own, is_wishart);
+    std::vector<Entry*> known;
+    const Source* last = nullptr;
+    for (Claim& claim : own) {
+      const int slot = claim.entry.slot;
+      if (!model.is_pair(slot) && model.parameter(slot).spread != 1) continue;
+      if (wishart != own.end() && claim.source != wishart->source) {
+        throw InputError(fmt::format("--prior '{}' covers sigma and corr, so it does not go with --prior '{}'",
+                                     to_text(wishart->source->statement), to_text(claim.source->statement)));
+      }
+      if (!claim.source->statement.distribution.empty()) continue;
+      known.push_back(&claim.entry);
+      last = claim.source;
+    }
+    if (last != nullptr) for_statement(last->statement, [&] { make_partial(model, known); });
+  }
 }
 
 void assign_slots(Model& model, const std::vector<Claim>& claims) {
@@ -226,14 +277,16 @@ void assign_priors(Model& model, const std::vector<std::string>& texts) {
   for (const Claim& claim : claims) claim.source->used = true;
   model.known.assign(claims.size(), 0);
   assign_weights(model, claims);
+  if (model.family->joint) settle_covariances(model, claims);
   assign_slots(model, claims);
 
   // The weights first, then each parameter in the family's order.
   const auto place = [&](const Source& source) {
     const auto claim = std::ranges::find(claims, &source, &Claim::source);
+    if (model.is_pair(claim->entry.slot)) return model.column_slots();
     return claim->entry.slot == weight_slot ? weight_slot : claim->entry.slot % model.column_slots();
   };
-  for (int slot = weight_slot; slot < model.column_slots(); ++slot) {
+  for (int slot = weight_slot; slot <= model.column_slots(); ++slot) {
     for (const Source& source : sources) {
       if (!source.used || place(source) != slot) continue;
       const bool joint = source.origin == Origin::richardson_green && slot == 1;

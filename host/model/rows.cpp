@@ -13,7 +13,7 @@ RowSet encode_rows(const Family& family, Points points) {
   kernels::Rows<double>& shape = rows.shape;
   shape.count = static_cast<std::int64_t>(count);
   shape.weighted = !points.weights.empty();
-  shape.features = static_cast<int>(points.columns) * family.features + (shape.weighted ? 1 : 0);
+  shape.features = static_cast<int>(points.columns / family.inputs()) * family.features + (shape.weighted ? 1 : 0);
   rows.column_features = family.features;
   const std::size_t padded = shape.blocks() * block;
 
@@ -25,13 +25,13 @@ RowSet encode_rows(const Family& family, Points points) {
   if (in_place) points.values.resize(padded);
   rows.values.resize(in_place ? 0 : padded * shape.features);
   double* const values = in_place ? points.values.data() : rows.values.data();
-  std::array<double, 8> features{};
+  std::array<double, most_features> features{};
   for (std::size_t row = 0; row < padded; ++row) {
     const std::size_t from = std::min(row, count - 1);
     const double weight = row < count ? points.weight(row) : 0;
     double* out = values + row / block * block * shape.features + row % block;
-    for (std::size_t column = 0; column < points.columns; ++column) {
-      log_constant += weight * family.encode(points.values[from * points.columns + column], features.data());
+    for (std::size_t column = 0; column < points.columns; column += family.inputs()) {
+      log_constant += weight * family.encode(&points.values[from * points.columns + column], features.data());
       for (int f = 0; f < family.features; ++f, out += block) *out = features.at(f);
     }
     if (shape.weighted) *out = weight;
@@ -45,6 +45,15 @@ RowSet encode_rows(const Family& family, Points points) {
   shape.observations = observations;
   shape.mean = sum / std::max(observations, 1.0);
   shape.sum_of_squares = squares - sum * shape.mean;  // the values are centred, so little cancels
+  return rows;
+}
+
+RowSet replace_exact_rows(const Family& family, const RowSet& whole, Points points) {
+  RowSet rows = encode_rows(family, std::move(points));
+  rows.intervals = whole.intervals;
+  rows.stand_ins = whole.stand_ins;
+  rows.shape.interval_count = whole.shape.interval_count;
+  rows.shape.observations = whole.shape.observations;
   return rows;
 }
 

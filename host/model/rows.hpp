@@ -1,6 +1,7 @@
 // Rows in the layout that the kernels read.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "host/model/family.hpp"
@@ -8,7 +9,9 @@
 
 namespace manychain {
 
-/// Standardised values, row by row.
+inline constexpr std::size_t most_features = 8;  ///< For each column.
+
+/// Numbers, row by row.
 struct Points {
   std::size_t columns = 1;
   Buffer<double> values;
@@ -20,15 +23,22 @@ struct Points {
 
 struct RowSet {
   Buffer<double> values;
-  kernels::Rows<double> shape;  ///< Its `values` is left empty: see `view`.
+  kernels::Rows<double> shape;  ///< Its spans are left empty: see `view`.
   std::size_t column_features = 1;
   double log_constant = 0;  ///< The part of the log-likelihood that the kernels leave out.
+  Buffer<double> intervals;
+  /// If some rows are intervals: the exact rows and points spread over the others, sorted.
+  std::shared_ptr<const RowSet> stand_ins;
 
   [[nodiscard]] kernels::Rows<double> view() const {
     kernels::Rows<double> rows = shape;
     rows.values = {values.data(), values.size()};
+    rows.intervals = {intervals.data(), intervals.size()};
     return rows;
   }
+  /// Exact rows that stand for all observations, well enough to guess from.
+  [[nodiscard]] const RowSet& points() const { return stand_ins ? *stand_ins : *this; }
+  /// Of the exact rows.
   [[nodiscard]] std::size_t size() const { return shape.count; }
   [[nodiscard]] double feature(std::size_t row, std::size_t index) const {
     constexpr std::size_t block = kernels::block_rows;
@@ -41,6 +51,10 @@ struct RowSet {
   [[nodiscard]] double weight(std::size_t row) const { return shape.weighted ? feature(row, shape.features - 1) : 1; }
 };
 
+/// Each of the points has the family's standardised inputs for each column.
 RowSet encode_rows(const Family& family, Points points);
+
+/// The same, with the intervals of `whole`, whose exact rows the points replace.
+RowSet replace_exact_rows(const Family& family, const RowSet& whole, Points points);
 
 }  // namespace manychain

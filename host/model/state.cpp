@@ -5,8 +5,9 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
-#include "host/model/entries.hpp"
+#include "host/model/covariance.hpp"
 #include "kernels/parts.hpp"
 #include "kernels/prior.hpp"
 #include "manychain/error.hpp"
@@ -83,6 +84,7 @@ State draw_prior(const Model& model, HostRandom& random) {
                         ? (random.log_gamma(2) - log_beta - std::log(prior.scale)) / prior.power
                         : model.coordinates[i].quantile(random.uniform()));
   }
+  draw_wishart(model, random, state);
   pull_within_bounds(model, state);
   return state;
 }
@@ -103,10 +105,15 @@ Parts parse_parts(const Model& model, std::string_view text, std::string_view op
   Parts parts = parts_of(model, State(model.dimension(), std::numeric_limits<double>::quiet_NaN()));
   try {
     bool weights = false;
+    std::vector<Entry> entries;
     for (const Statement& statement : statements) {
       weights = weights || statement.name == "w";
-      for (const Entry& entry : entries_of(model, statement)) set_part(model, entry, within_priors, parts);
+      for (Entry& entry : entries_of(model, statement)) entries.push_back(std::move(entry));
     }
+    std::vector<Entry*> values(entries.size());
+    std::iota(values.begin(), values.end(), entries.data());
+    make_partial(model, values);
+    for (const Entry& entry : entries) set_part(model, entry, within_priors, parts);
     if (weights) complete_weights(model, parts);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} '{}': {}", option, text, error.what()));

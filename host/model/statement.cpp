@@ -99,8 +99,8 @@ class Parser {
     return read<int>("an index from 0, or ':'", [](int value) { return value >= 0; });
   }
 
-  Argument argument(int depth) {  // NOLINT(misc-no-recursion): two levels at most
-    if (depth == 2 || !take('[')) return {{number()}, {}};
+  Argument argument(int depth) {  // NOLINT(misc-no-recursion): three levels at most
+    if (depth == 3 || !take('[')) return {{number()}, {}};
     Argument list = argument(depth + 1);
     int count = 1;
     for (; take(','); ++count) {
@@ -124,12 +124,17 @@ std::string joined(std::size_t count, std::string_view separator, Item item) {
 }
 
 std::string argument_text(const Argument& argument) {
-  if (argument.shape.empty()) return fmt::format("{}", argument.numbers[0]);
-  const std::size_t length = argument.shape.back();
-  const auto list = [&](std::size_t row) {
-    return "[" + joined(length, ", ", [&](std::size_t i) { return argument.numbers[row * length + i]; }) + "]";
-  };
-  return argument.shape.size() == 1 ? list(0) : "[" + joined(argument.shape[0], ", ", list) + "]";
+  std::vector<std::string> items;
+  items.reserve(argument.numbers.size());
+  for (const double number : argument.numbers) items.push_back(fmt::format("{}", number));
+  for (auto length = argument.shape.rbegin(); length != argument.shape.rend(); ++length) {
+    std::vector<std::string> lists;
+    for (std::size_t first = 0; first < items.size(); first += *length) {
+      lists.push_back("[" + joined(*length, ", ", [&](std::size_t i) { return items[first + i]; }) + "]");
+    }
+    items = std::move(lists);
+  }
+  return items[0];
 }
 
 }  // namespace

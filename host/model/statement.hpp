@@ -8,7 +8,7 @@
 
 namespace manychain {
 
-/// A number, a list or a list of lists.
+/// A number, or lists of them up to three deep.
 struct Argument {
   std::vector<double> numbers;  ///< Row by row.
   std::vector<int> shape;       ///< Empty for a number.

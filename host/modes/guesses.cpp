@@ -6,15 +6,8 @@
 #include <numeric>
 
 namespace manychain {
-namespace {
 
 using kernels::square;
-
-double standard_spread(const ColumnFacts& column) {
-  return column.profile.scale.spread > 0 ? column.profile.scale.spread / column.scale : 1;
-}
-
-}  // namespace
 
 Moments equal_shares(const Model& model, const RowSet& rows) {
   const std::size_t columns = model.columns.size();
@@ -40,7 +33,7 @@ Moments equal_shares(const Model& model, const RowSet& rows) {
     }
     moments.push_back(1.0 / model.components);
     for (std::size_t c = 0; c < columns; ++c) {
-      const double fallback = square(standard_spread(model.columns[c]) / model.components);
+      const double fallback = square(model.columns[c].on_axis.spread / model.components);
       moments.insert(moments.end(), {means[c], squares[c] > 1e-20 ? squares[c] / share : fallback});
     }
   }
@@ -49,7 +42,7 @@ Moments equal_shares(const Model& model, const RowSet& rows) {
 
 Guesser::Guesser(const Model& model, const RowSet& rows, HostRandom& random)
     : model_(model), rows_(rows), random_(random), components_(model.components), columns_(model.columns.size()) {
-  for (const ColumnFacts& column : model.columns) spreads_.push_back(standard_spread(column));
+  for (const ColumnFacts& column : model.columns) spreads_.push_back(column.on_axis.spread);
   cumulative_.resize(rows.size() + 1);
   for (std::size_t row = 0; row < rows.size(); ++row) cumulative_[row + 1] = cumulative_[row] + rows.weight(row);
   if (columns_ == 1) find_spots();
@@ -58,7 +51,7 @@ Guesser::Guesser(const Model& model, const RowSet& rows, HostRandom& random)
 /// Scores each run of rows by the log-likelihood ratio of its density to that of the rows around it.
 void Guesser::find_spots() {
   const ColumnFacts& column = model_.columns[0];
-  const double least_width = std::max(column.profile.scale.resolution / column.scale, 1e-9);
+  const double least_width = std::max(column.on_axis.resolution, 1e-9);
   const double total = cumulative_.back();
   const std::size_t count = rows_.size();
   std::vector<Spot> found;
@@ -87,7 +80,7 @@ void Guesser::find_spots() {
   }
   for (std::size_t i = std::min<std::size_t>(column.profile.ties.size(), 3); i-- > 0;) {
     const Tie& tie = column.profile.ties[i];
-    insert({(tie.value - column.centre) / column.scale, square(least_width / 8), tie.count / total, 0});
+    insert({column.standard(tie.value) / std::max(column.trials, 1.0), square(least_width / 8), tie.count / total, 0});
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "host/modes/polish.hpp"
 
@@ -44,7 +45,12 @@ double overlap(const Model& model, std::span<const Sketch> sketches, std::span<c
           const std::size_t first = a * key.size() + i;
           const std::size_t second = b * key.size() + i;
           gap += key[i] * (mode.parts[first] - mode.parts[second]);
-          variance += key[i] * key[i] * (kernels::square(mode.sds[first]) + kernels::square(mode.sds[second]));
+          double slope = key[i];  // a slot's rough sd leaves out what it shares with its base
+          for (int slot = 0; slot < model.slots; ++slot) {
+            if (model.slot_moves[slot].base >= 0 && std::cmp_equal(1 + model.slot_moves[slot].base, i))
+              slope += key[1 + slot];
+          }
+          variance += slope * slope * (kernels::square(mode.sds[first]) + kernels::square(mode.sds[second]));
         }
         sum += mass * std::erfc(std::abs(gap) / (caution * std::sqrt(2 * variance))) / 2;
       }

@@ -38,9 +38,7 @@ struct Freedom {
       log_slope = std::log(upper - lower) + y - 2 * kernels::softplus(y);
     }
     const double u = units.coordinate(value);
-    if (units.link == Link::log) log_slope -= u;
-    if (units.link == Link::logit) log_slope -= std::log(value * (1 - value));
-    return {u, log_slope};
+    return {u, log_slope - units.log_slope(u)};
   }
 };
 
@@ -182,7 +180,7 @@ Parts rough_sds(const Model& model, const Parts& parts, double observations) {
     sds[first] = 1 / std::sqrt(observations * std::exp(parts[first]) + 1);
     for (int slot = 0; slot < model.slots; ++slot) {
       const auto& moves = model.slot_moves[slot];
-      const double sd = sds[first] * std::exp(moves.unit_power * parts[first + 1 + moves.unit_slot]);
+      const double sd = sds[first] * std::exp(moves.unit_power * parts[first + 1 + moves.unit_slot] + moves.log_unit);
       sds[first + 1 + slot] = std::min(sd, 2 * moves.birth_scale);
     }
   }

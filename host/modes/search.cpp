@@ -125,7 +125,7 @@ std::vector<Moments> next_generation(std::vector<Candidate>& candidates, std::si
 std::vector<Candidate> climb_generations(const Search& search, HostRandom& random) {
   const Model& model = *search.target.model;
   Target climbing = search.target;
-  if (search.digest->thinned) climbing.rows = &*search.digest->thinned;
+  climbing.rows = search.digest->thinned ? &*search.digest->thinned : &climbing.rows->points();
   climbing.single = std::ranges::none_of(model.columns, [](const ColumnFacts& c) { return c.profile.fine_grained; });
   const double affordable = 4e7 / climbing.cost();
   const double wanted = search.brief ? 8.0 * model.components : 48.0 * model.components;
@@ -225,7 +225,7 @@ void add_modes(const Search& search, std::vector<State> states, std::size_t most
 }
 
 State moment_estimate(const Target& target) {
-  std::vector<Moments> starts = {equal_shares(*target.model, *target.rows)};
+  std::vector<Moments> starts = {equal_shares(*target.model, target.rows->points())};
   return best_labelling(*target.model, state_at(run_em(target, starts, 0, 1), 0));
 }
 
@@ -233,7 +233,7 @@ Modes find_modes(const Search& search) {
   const Model& model = *search.target.model;
   HostRandom random(search.key, Purpose::search);
   std::vector<Sketch> sketches;
-  if (search.target.rows->size() > 0) {
+  if (search.target.rows->points().size() > 0) {
     for (Candidate& candidate : climb_generations(search, random)) sketches.push_back(std::move(candidate));
   }
   const std::size_t climbs = affordable_climbs(search);

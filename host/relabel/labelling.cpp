@@ -50,8 +50,12 @@ struct Spread {
       const Index second = b * model.part_size() + 1 + slot;
       gap += coefficient * (means[first] - means[second]);
       variance += coefficient * coefficient * (variances[first] + variances[second]);
+      if (const int base = model.slot_moves[slot].base; base >= 0) {  // their covariance is the base's variance
+        variance += 2 * coefficient * (model.parameter(base).*role) *
+                    (variances[first - slot + base] + variances[second - slot + base]);
+      }
     }
-    return gap / std::sqrt(variance);
+    return gap / std::sqrt(std::abs(variance));
   }
 
   /// Whether neighbouring locations lie so far apart that their order is the only sensible labelling.

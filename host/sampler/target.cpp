@@ -18,10 +18,12 @@ Task Target::task() const {
 }
 
 double Target::cost() const {
-  const double terms =
-      static_cast<double>(model->components) * (0.7 + 0.3 * static_cast<double>(model->columns.size()));
+  const double terms = model->components * model->family->cost *
+                       (0.7 + 0.3 * static_cast<double>(model->columns.size()) + 0.1 * model->pairs);
+  const double intervals =
+      (model->family->axis == Axis::real ? 15 : 30) * terms * static_cast<double>(rows->shape.interval_count);
   const double row = rows->shape.weighted ? 1.4 * terms + 1 : terms;
-  return (static_cast<double>(rows->size()) * row + 25.0 * model->dimension()) * (single ? 1 : 3.5);
+  return (static_cast<double>(rows->size()) * row + intervals + 25.0 * model->dimension()) * (single ? 1 : 3.5);
 }
 
 void attach(Task& task, States& states, Evaluation& results) {

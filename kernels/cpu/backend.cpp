@@ -99,7 +99,8 @@ void for_each_pack(const Job<double>& given, std::int64_t passes, int threads, C
     lanes = chosen_set().twice();
   }
   const int packs = (job.chains.count + lanes.lanes - 1) / lanes.lanes;
-  const double terms = static_cast<double>(passes) * packs * (static_cast<double>(job.rows.count) + 100) *
+  const double terms = static_cast<double>(passes) * packs *
+                       (static_cast<double>(job.rows.count + 20 * job.rows.interval_count) + 100) *
                        job.mixture.components * job.mixture.columns * sizeof(S);
   if (terms < 5e5) threads = 1;  // starting a thread takes as long
   const std::size_t bytes = static_cast<std::size_t>(lanes.memory(job)) * lanes.lanes * sizeof(S);

@@ -10,13 +10,14 @@ namespace manychain::kernels {
 inline namespace MANYCHAIN_ISA {
 
 /// The chain's memory, and after it each component's moments, their running sums, and its terms over one block.
+/// A joint family's moments end with the correlations, which start at 0 and do not go back to the host.
 template <class S>
 struct Climber : Chain<Pack<S>> {
   int moment_size;
   Lanes<Pack<S>> moments, sums, terms;
 
   Climber(const Job<S>& of, Lanes<Pack<S>> memory)
-      : Chain<Pack<S>>(of, memory), moment_size(1 + 2 * of.mixture.columns) {
+      : Chain<Pack<S>>(of, memory), moment_size(1 + 2 * of.mixture.columns + of.mixture.pairs) {
     const int all = of.mixture.components * moment_size;
     if (memory.first != nullptr) {
       moments = memory + this->size;
@@ -50,6 +51,38 @@ MC_CALL void block_terms(Climber<S>& climber, const S* block) {
   });
 }
 
+/// The nearest value that a component's slot may take.
+template <class S>
+MC_CALL Pack<S> nearest_allowed(const Mixture<S>& mixture, int k, int slot, Pack<S> value) {
+  const int source = mixture.source[k * mixture.slots + slot];
+  if (source < 0) return Pack<S>(mixture.known[k * mixture.part_size() + 1 + slot]);
+  const Prior<S>& prior = mixture.priors[source - mixture.log_ratios];
+  const S margin = S(0.02) * kernels::min(prior.upper - prior.lower, S(1));
+  return min(max(value, Pack<S>(prior.lower + margin)), Pack<S>(prior.upper - margin));
+}
+
+/// One component's slots, in `climber.held`. A slot that has a base follows it to where its prior allows.
+template <class S>
+MC_CALL void slots_from_moments(Climber<S>& climber, int k) {
+  using T = Pack<S>;
+  const Mixture<S>& mixture = climber.job.mixture;
+  const Lanes<T> moment = climber.moments + k * climber.moment_size;
+  Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA {
+    constexpr int base = Family::parameters[Family::slots - 1].base;
+    for (int c = 0; c < mixture.columns; ++c) {
+      const Lanes<T> u = climber.held + c * Family::slots;
+      Family::from_moments(moment[1 + 2 * c], moment[2 + 2 * c], u);
+      if constexpr (base >= 0) {
+        u[Family::slots - 1] += nearest_allowed(mixture, k, c * Family::slots + base, u[base]) - u[base];
+      }
+    }
+  });
+  if (mixture.pairs == 0) return;
+  const Lanes<T> pairs = climber.held + 2 * mixture.columns;
+  copy(moment + (1 + 2 * mixture.columns), mixture.pairs, pairs);
+  correlations_to_coordinates(pairs, mixture.columns, T(0.99999));
+}
+
 /// Sets the state from the moments. A parameter that components share takes their weighted mean.
 template <class S>
 MC_CALL void state_from_moments(Climber<S>& climber) {
@@ -61,11 +94,7 @@ MC_CALL void state_from_moments(Climber<S>& climber) {
   for (int k = 0; k < mixture.components; ++k) {
     const Lanes<T> moment = climber.moments + k * climber.moment_size;
     if (k < mixture.log_ratios) climber.state[k] = log(moment[0] / last_weight);
-    Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA {
-      for (int c = 0; c < mixture.columns; ++c) {
-        Family::from_moments(moment[1 + 2 * c], moment[2 + 2 * c], climber.held + c * Family::slots);
-      }
-    });
+    slots_from_moments(climber, k);
     for (int slot = 0; slot < mixture.slots; ++slot) {
       const int source = mixture.source[k * mixture.slots + slot];
       if (source < 0) continue;
@@ -73,10 +102,34 @@ MC_CALL void state_from_moments(Climber<S>& climber) {
       weight_of[source] += moment[0];
     }
   }
-  for (int i = mixture.log_ratios; i < mixture.dimension; ++i) {
-    const Prior<S>& prior = mixture.priors[i - mixture.log_ratios];
-    const S margin = S(0.02) * kernels::min(prior.upper - prior.lower, S(1));
-    climber.state[i] = min(max(climber.state[i] / weight_of[i], T(prior.lower + margin)), T(prior.upper - margin));
+  for (int at = 0; at < mixture.components * mixture.slots; ++at) {
+    const int source = mixture.source[at];
+    if (source < 0) continue;
+    climber.state[source] =
+        nearest_allowed(mixture, at / mixture.slots, at % mixture.slots, climber.state[source] / weight_of[source]);
+    weight_of[source] = T(1);
+  }
+}
+
+/// Adds one block's products of deviations to the sums of a joint family's component.
+template <class S>
+MC_CALL void add_products(Climber<S>& climber, int k, const S* block, const Pack<S> (&share)[block_rows]) {
+  using T = Pack<S>;
+  const int columns = climber.job.mixture.columns;
+  const Lanes<T> moment = climber.moments + k * climber.moment_size;
+  int at = k * climber.moment_size + 1 + 2 * columns;
+  for (int i = 0; i < columns; ++i) {
+    T held[block_rows];
+    MC_UNROLL
+    for (int r = 0; r < block_rows; ++r) {
+      held[r] = climber.terms[k * block_rows + r] * share[r] * (T(block[i * block_rows + r]) - moment[1 + 2 * i]);
+    }
+    for (int j = i + 1; j < columns; ++j) {
+      T sum(0);
+      MC_UNROLL
+      for (int r = 0; r < block_rows; ++r) sum += held[r] * (T(block[j * block_rows + r]) - moment[1 + 2 * j]);
+      climber.sums[at++] += sum;
+    }
   }
 }
 
@@ -120,6 +173,7 @@ MC_CALL Pack<S> expect(Climber<S>& climber, const LanePlace<S>& place) {
         sum[1 + 2 * c] += powers[1];
         sum[2 + 2 * c] += powers[2];
       }
+      if (job.mixture.pairs > 0) add_products(climber, k, block, share);
     }
   });
   return log2_total;
@@ -142,6 +196,14 @@ MC_INLINE void maximise(Climber<S>& climber, const double* ridge) {
       moment[1 + 2 * c] += shift;
       moment[2 + 2 * c] = squares / count + T(ridge[c]) / (count + T(2));
     }
+    // A few rows always lie in a plane, so their correlations are shrunk.
+    const T shrinkage = count / (count * count + T(mixture.columns * mixture.columns));
+    for (int i = 0, at = 1 + 2 * mixture.columns; at < climber.moment_size; ++i) {
+      for (int j = i + 1; j < mixture.columns; ++j, ++at) {
+        const T products = sum[at] - sum[1 + 2 * i] * sum[1 + 2 * j] / count;
+        moment[at] = shrinkage * products / (sqrt(moment[2 + 2 * i]) * sqrt(moment[2 + 2 * j]));
+      }
+    }
   }
 }
 
@@ -151,8 +213,11 @@ void climb_pack(const Job<S>& job, const ClimbView& starts, int first_chain, voi
   const LanePlace<S> place(job, first_chain, memory);
   Climber<S> climber(job, place.memory);
   const std::ptrdiff_t count = job.chains.count;
-  const int all = job.mixture.components * climber.moment_size;
-  for (int i = 0; i < all; ++i) climber.moments[i] = place.load(starts.moments + i * count);
+  const int exchanged = 1 + 2 * job.mixture.columns;
+  const int all = job.mixture.components * exchanged;
+  const auto moment = [&](int i) -> T& { return climber.moments[i / exchanged * climber.moment_size + i % exchanged]; };
+  for (int i = 0; i < job.mixture.components * climber.moment_size; ++i) climber.moments[i] = T(0);
+  for (int i = 0; i < all; ++i) moment(i) = place.load(starts.moments + i * count);
   state_from_moments(climber);
   T reached(-infinity);
   for (int iteration = 0; iteration < starts.iterations; ++iteration) {
@@ -163,7 +228,7 @@ void climb_pack(const Job<S>& job, const ClimbView& starts, int first_chain, voi
     state_from_moments(climber);
     if (!any(abs(reached - before) > T(0.003) + T(1e-6) * abs(reached))) break;
   }
-  for (int i = 0; i < all; ++i) place.store(starts.moments + i * count, climber.moments[i]);
+  for (int i = 0; i < all; ++i) place.store(starts.moments + i * count, moment(i));
   for (int i = 0; i < job.mixture.dimension; ++i) place.store(job.chains.states.data + i * count, climber.state[i]);
 }
 
@@ -182,6 +247,13 @@ void terms_of_pack(const Job<S>& job, double* terms, int first_chain, void* memo
       }
     }
   });
+  for (std::int64_t index = 0; index < job.rows.interval_count; ++index) {
+    for (int k = 0; k < job.mixture.components; ++k, terms += count) {
+      const auto mass = interval_mass(job.mixture.family, climber.constants + k * job.mixture.constants,
+                                      climber.parts[k * job.mixture.part_size()], job.rows.interval(index));
+      place.store(terms, mass.power + log2(mass.factor));
+    }
+  }
 }
 
 }  // namespace MANYCHAIN_ISA

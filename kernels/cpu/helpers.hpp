@@ -19,7 +19,7 @@ struct Climb {
 void climb(const Task& task, const Climb& starts, int threads);
 
 /// log2(w f) of every component at every row, under each of `chains.states`, in double precision:
-/// `terms` is [row][component][chain].
+/// `terms` is [row][component][chain]. The intervals follow the exact rows, each with its probability in place of f.
 void component_log2_terms(const kernels::Job<double>& job, double* terms, int threads);
 
 /// Turns each draw in `chains.draws` from a state into the report's outputs, in place.

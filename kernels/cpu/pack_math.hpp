@@ -87,6 +87,16 @@ MC_INLINE Pack<S> log2_ordinary(Pack<S> x) {
 }
 
 template <class S>
+MC_INLINE Pack<S> log2_1p(Pack<S> x) {
+  using T = Pack<S>;
+  const T root_two(1.4142135623730951);
+  T exponent;
+  const T mantissa = split_exponent(x * root_two + root_two, exponent);
+  const T excess = select(exponent == T(0), x, mantissa * T(0.7071067811865476) - T(1));
+  return add_log2_of_ratio(exponent, excess / (excess + T(2)));
+}
+
+template <class S>
 MC_INLINE Pack<S> log2(Pack<S> x) {
   using T = Pack<S>;
   T exponent;

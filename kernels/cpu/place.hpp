@@ -3,6 +3,7 @@
 
 #include "kernels/chain.hpp"
 #include "kernels/cpu/shortcuts.hpp"
+#include "kernels/intervals.hpp"
 
 namespace manychain::kernels {
 inline namespace MANYCHAIN_ISA {
@@ -54,13 +55,19 @@ struct LanePlace {
     }
   }
 
+  template <class Visit>
+  MC_INLINE void for_own_share(std::int64_t count, Visit visit) const {
+    for (std::int64_t index = 0; index < count; ++index) visit(index);
+  }
+
   [[nodiscard]] MC_INLINE T team_sum(T value) const { return value; }
 
   MC_CALL T log2_likelihood(const Job<S>& job, Chain<T>& chain, T needed) const {
     T value(0);
     Families::visit(job.mixture.family, [&]<class Family>(Family) MC_LAMBDA {
       prepare_constants<Family>(job.mixture, chain.parts, chain.constants);
-      value = cheapest_log2_likelihood<Family>(job, *this, chain.constants, needed);
+      if (job.rows.interval_count > 0) value = log2_interval_likelihood(job, *this, chain.parts, chain.constants);
+      value += cheapest_log2_likelihood<Family>(job, *this, chain.constants, needed - value);
     });
     return value;
   }

@@ -45,6 +45,11 @@ void report_pack(const Job<S>& job, const Report& report, int first_chain, void*
   expand(job.mixture, chain.state, chain.parts);
   sort_parts(job, chain.parts, chain.spare);
   if (!report.centres.empty()) match_centres(job.mixture, report, chain.parts);
+  if (report.outputs[report.outputs.size - 1].link == Link::correlation) {  // they come last
+    for (int k = 1; k <= job.mixture.components; ++k) {
+      coordinates_to_correlations(chain.parts + (k * job.mixture.part_size() - job.mixture.pairs), job.mixture.columns);
+    }
+  }
   for (std::size_t i = 0; i < report.outputs.size; ++i) {
     const Output& output = report.outputs[i];
     T value = chain.parts[output.part];

@@ -12,7 +12,7 @@ inline constexpr int share_threads = 128;
 inline constexpr int chunk_bytes = 16;
 
 enum class Kernel : std::uint8_t {
-  lean,  ///< Single precision, one normal column, and chain memory in shared memory.
+  lean,  ///< Single precision, one normal column of exact values, and chain memory in shared memory.
   general_single,
   general_double,  ///< Bound by its exponentials, so constants in registers would buy nothing.
 };

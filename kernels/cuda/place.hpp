@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/launch.hpp"
+#include "kernels/intervals.hpp"
 #include "kernels/likelihood.hpp"
 #include "kernels/step.hpp"
 
@@ -89,6 +90,13 @@ struct TeamPlace {
     }
   }
 
+  /// Intervals cost far more than their loads, so they are read from global memory.
+  template <class Visit>
+  MC_INLINE void for_own_share(std::int64_t count, Visit visit) const {
+    MC_NO_UNROLL
+    for (std::int64_t index = thread.index & (team - 1); index < count; index += team) visit(index);
+  }
+
   /// a + b and b + a round alike, so a butterfly leaves the same bits in every lane, and they all decide alike.
   [[nodiscard]] MC_INLINE T team_sum(T value) const {
     MC_NO_UNROLL
@@ -108,6 +116,9 @@ struct TeamPlace {
         kernels::prepare_constants<Family>(job.mixture, chain.parts, chain.constants);
         value = kernels::log2_likelihood<Family>(job, *this, chain.constants);
       });
+      if (job.rows.interval_count > 0) {
+        value += kernels::log2_interval_likelihood(job, *this, chain.parts, chain.constants);
+      }
     }
     return value;
   }
@@ -116,7 +127,10 @@ struct TeamPlace {
   template <bool Weighted, int Components = 1>
   MC_INLINE T one_normal_column(const kernels::Job<T>& job, kernels::Lanes<T> constants) const {
     kernels::Job<T> known;
-    known.rows = {job.rows.values, job.rows.count, Weighted ? 2 : 1, Weighted};
+    known.rows.values = job.rows.values;
+    known.rows.count = job.rows.count;
+    known.rows.features = Weighted ? 2 : 1;
+    known.rows.weighted = Weighted;
     if constexpr (Components <= unrolled_components) {
       if (job.mixture.components > Components) return one_normal_column<Weighted, Components + 1>(job, constants);
       return kernels::log2_likelihood_unrolled<kernels::Normal, Components>(known, *this, constants);

@@ -130,7 +130,7 @@ std::vector<Entry> sorted_entries(std::span<Task> tasks, const Limits& limits) {
   for (Task& task : tasks) {
     const Placement where = placement(task, limits);
     const kernels::Job<double>& job = task.job;
-    const double rows = static_cast<double>(job.rows.count) / where.layout.team + 100;
+    const double rows = static_cast<double>(job.rows.count + 20 * job.rows.interval_count) / where.layout.team + 100;
     const double terms = rows * job.mixture.components * job.mixture.columns;
     entries.push_back({&task, where, terms * static_cast<double>(job.chains.steps + 1)});
   }
@@ -210,7 +210,7 @@ Placement placement(const Task& task, const Limits& limits) {
   const std::int64_t blocks = job.rows.blocks();
   std::int64_t team = 1;
   while (team < warp_lanes && job.chains.count * team < busy_threads &&
-         2 * team <= std::min(room, blocks / least_blocks_for_a_lane)) {
+         2 * team <= std::min(room, (blocks + 2 * job.rows.interval_count) / least_blocks_for_a_lane)) {
     team *= 2;
   }
   const std::int64_t tile_blocks = blocks <= room ? blocks : room / team * team;
@@ -221,7 +221,7 @@ Placement placement(const Task& task, const Limits& limits) {
                   static_cast<int>(tile_blocks * pitch),
                   tile_blocks * pitch + where.memory_bytes <= std::min(limits.shared_bytes, most_shared_bytes)};
   const bool lean = job.mixture.family == kernels::normal_family && job.mixture.columns == 1 &&
-                    job.rows.features == (job.rows.weighted ? 2 : 1) && where.layout.near;
+                    job.rows.interval_count == 0 && where.layout.near;
   where.kernel = !task.single ? Kernel::general_double : lean ? Kernel::lean : Kernel::general_single;
   return where;
 }

@@ -1,8 +1,17 @@
 // The list of families. A family's number is its place here.
 #pragma once
 
+#include "kernels/families/binomial.hpp"
+#include "kernels/families/exponential.hpp"
+#include "kernels/families/gamma.hpp"
+#include "kernels/families/lognormal.hpp"
+#include "kernels/families/mvnormal.hpp"
+#include "kernels/families/negative_binomial.hpp"
 #include "kernels/families/normal.hpp"
+#include "kernels/families/normal_with_error.hpp"
 #include "kernels/families/poisson.hpp"
+#include "kernels/families/student_t.hpp"
+#include "kernels/families/weibull.hpp"
 
 namespace manychain::kernels {
 
@@ -18,7 +27,11 @@ struct FamilyList {
   }
 };
 
-using Families = FamilyList<Normal, Poisson>;
+using Families = FamilyList<Normal, Poisson, StudentT, Gamma, Exponential, Weibull, Binomial, NegativeBinomial,
+                            MvNormal, NormalWithError>;
 inline constexpr int normal_family = 0;
+
+/// Each of these derives from one of the above and restates it on another axis. The chains run its base.
+using RestatedFamilies = FamilyList<Lognormal>;
 
 }  // namespace manychain::kernels

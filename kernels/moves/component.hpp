@@ -10,7 +10,7 @@ namespace manychain::kernels {
 /// The log of the uncertainty that one observation leaves in a slot.
 template <class T>
 MC_INLINE T log_unit(const Slot<Scalar<T>>& slot, Lanes<T> part) {
-  return T(slot.unit_power) * part[1 + slot.unit_slot];
+  return T(slot.unit_power) * part[1 + slot.unit_slot] + T(slot.log_unit);
 }
 
 /// The log of the weight of all components but the chosen one. 1 - w would round to 0 beside empty components.

@@ -53,7 +53,8 @@ MC_CALL T merge(const Job<Scalar<T>>& job, Lanes<T> first, Lanes<T> second) {
     const T log_size = log_unit(slot, first) - shares.log_balance();
     second[i] *= exp(-log_size);
     log_jacobian += log_size;
-    if (widens(job, slot)) first[1 + slot.unit_slot] += T(0.5) * log(T(1) + square(second[i]));
+    if (widens(job, slot))
+      first[1 + slot.unit_slot] += T(Scalar<T>(0.5) / slot.unit_power) * log(T(1) + square(second[i]));
   }
   return log_jacobian;
 }
@@ -66,7 +67,8 @@ MC_CALL T split(const Job<Scalar<T>>& job, Lanes<T> first, Lanes<T> second) {
   for (int i = job.mixture.part_size() - 1; i > 0; --i) {
     const auto& slot = job.tuning.slots[i - 1];
     if (!slot.movable || slot.mean_power != 0) continue;
-    if (widens(job, slot)) first[1 + slot.unit_slot] -= T(0.5) * log(T(1) + square(second[i]));
+    if (widens(job, slot))
+      first[1 + slot.unit_slot] -= T(Scalar<T>(0.5) / slot.unit_power) * log(T(1) + square(second[i]));
     const T log_size = log_unit(slot, first) - shares.log_balance();
     second[i] *= exp(log_size);
     log_jacobian += log_size;
