@@ -105,6 +105,16 @@ TEST_P(Cuda, EveryFamilyInBothPrecisions) {
   }
 }
 
+TEST_P(Cuda, EveryKindOfObservationInBothPrecisions) {
+  for (const bool single : {true, false}) {
+    for (const std::string& family : family_names()) {
+      if (!find_family(family).joint) check({.family = family, .rows = 190, .single = single, .intervals = true});
+    }
+    check({.rows = 67, .single = single, .with_error = true});
+    check({.rows = 190, .single = single, .with_error = true, .intervals = true});
+  }
+}
+
 TEST_P(Cuda, EachLoopOfTheLeanKernel) {
   for (int k = 1; k <= unrolled_components + 2; ++k) {
     for (const bool weighted : {false, true}) check({.k = k, .rows = 70 + k, .weighted = weighted});

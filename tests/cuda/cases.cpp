@@ -4,14 +4,13 @@
 #include <fmt/core.h>
 
 #include "host/sampler/proposal.hpp"
-#include "kernels/families/all.hpp"
 
 namespace manychain {
 
 std::vector<std::string> family_names() {
   std::vector<std::string> names;
-  for (int family = 0; family < kernels::Families::size; ++family) {
-    kernels::Families::visit(family, [&](auto one) { names.emplace_back(one.name); });
+  for (const Family& family : all_families()) {
+    if (family.given != Given::error) names.emplace_back(family.name);
   }
   return names;
 }
@@ -27,29 +26,52 @@ Data clustered_data(const std::string& family, int components, int columns, int 
       column.values.push_back(continuous ? value : std::round(value));
     }
   }
+  if (find_family(family).given == Given::trials) {
+    data.trials = {"trials", std::vector<double>(rows, kernels::square(5 + 3 * components))};
+  }
   return data;
 }
 
+namespace {
+
+Observations observed(const CaseShape& shape, Options options) {
+  Data data = clustered_data(shape.family, shape.k, shape.columns, 211);
+  if (shape.with_error) data.error = {"error", std::vector<double>(data.rows(), 1.5)};
+  if (shape.intervals) {
+    data.lower = data.upper = std::exchange(data.columns, {})[0];
+    const std::array<double, 4> widths = {0.01, 1, 20, kernels::infinity};
+    for (std::size_t row = 0; row < 21; ++row) data.upper->values[row] += widths.at(row % widths.size());
+    options.truncate = Window{.lower = 1};
+  }
+  return observe(data, options);
+}
+
+}  // namespace
+
 std::string describe(const CaseShape& shape) {
-  return fmt::format("{}, K={}, {} columns of {}{} rows, {} chains, {}, beta {} to {}", shape.family, shape.k,
-                     shape.columns, shape.rows, shape.weighted ? " weighted" : "", shape.chains,
+  return fmt::format("{}, K={}, {} columns of {}{} rows{}{}, {} chains, {}, beta {} to {}", shape.family, shape.k,
+                     shape.columns, shape.rows, shape.weighted ? " weighted" : "",
+                     shape.with_error ? " with errors" : "", shape.intervals ? " and intervals" : "", shape.chains,
                      shape.single ? "single" : "double", shape.first_beta, shape.last_beta);
 }
 
 Case::Case(const CaseShape& of) : shape(of) {
   Options options;
   options.family = shape.family;
-  const Observations seen = observe(clustered_data(shape.family, shape.k, shape.columns, 211), options);
+  const Observations seen = observed(shape, options);
   model_ = make_model(*seen.family, seen.columns, options, shape.k);
 
   HostRandom random(2, Purpose::starts);
-  Points points{static_cast<std::size_t>(shape.columns), {}, {}};
+  const std::size_t inputs = seen.family->inputs();
+  Points points{shape.columns * inputs, {}, {}};
   for (int row = 0; row < shape.rows; ++row) {
     const std::size_t from = random.below(seen.rows.size());
-    for (int c = 0; c < shape.columns; ++c) points.values.push_back(seen.rows.value(from, c));
+    for (std::size_t c = 0; c < points.columns; ++c)
+      points.values.push_back(seen.rows.feature(from, c / inputs * seen.rows.column_features + c % inputs));
     if (shape.weighted) points.weights.push_back(0.25 + 2 * random.uniform());
   }
-  rows_ = encode_rows(*seen.family, std::move(points));
+  rows_ = shape.intervals ? replace_exact_rows(*seen.family, seen.rows, std::move(points))
+                          : encode_rows(*seen.family, std::move(points));
 
   tuning_.key = location_key(model_);
   const auto draw = [&] { return sorted_state(model_, tuning_.key, draw_prior(model_, random)); };

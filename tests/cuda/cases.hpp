@@ -25,6 +25,8 @@ struct CaseShape {
   int steps = 9;
   double first_beta = 1, last_beta = 1;  ///< From 0, chains start fresh.
   bool solo = false;                     ///< Each chain adapts its own walk, and takes no other move.
+  bool with_error = false;
+  bool intervals = false;  ///< Beside the rows: narrow, wide and open ones, and a window.
 };
 
 std::string describe(const CaseShape& shape);
