@@ -1,12 +1,13 @@
 // The likelihood of rows that are known only to lie in an interval, and of the window of a truncated mixture.
 #pragma once
 
+#include "kernels/chain.hpp"
 #include "kernels/terms.hpp"
 
 namespace manychain::kernels {
 
-/// Gauss and Legendre's rule on the three nodes, whose terms differ little if `roughness` is small. Its error, about
-/// roughness^3 / 1e6, is then below that of a difference of two tails.
+/// Gauss and Legendre's rule on the three nodes, for terms that differ little. With `roughness` as in `family_mass`,
+/// its relative error is about roughness^3 / 1e6.
 template <class T>
 MC_INLINE Scaled<T> narrow_mass(const T (&terms)[3], Scalar<T> log2_width) {
   const T sides = exp2_negative(terms[0] - terms[1]) + exp2_negative(terms[2] - terms[1]);
@@ -67,26 +68,63 @@ MC_HEAVY Scaled<T> interval_mass(int family, Lanes<T> constant, T log_weight, co
   return mass;
 }
 
+/// log2 of the mixture's probability of the interval, for any terms.
+template <class T>
+MC_INLINE T careful_log2_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>& chain, const Scalar<T>* block) {
+  Scaled<T> sum{T(-infinity), T(0)};
+  MC_NO_UNROLL
+  for (int k = 0; k < mixture.components; ++k) {
+    const Scaled<T> mass = interval_mass(mixture.family, chain.constants + k * mixture.constants,
+                                         chain.parts[k * mixture.part_size()], block);
+    const T ratio = exp2(-abs(mass.power - sum.power));
+    sum.factor = select(mass.power > sum.power, sum.factor * ratio + mass.factor, mass.factor * ratio + sum.factor);
+    sum.power = max(sum.power, mass.power);
+  }
+  return sum.power + log2(sum.factor);
+}
+
+/// The same probability from the tails themselves, with the weights in `chain.spare`; or 0 where they cancel, or lie
+/// too far out. It serves most rows of the families whose tails cost no more than quadrature does.
+template <class Family, class T>
+MC_INLINE T plain_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>& chain, const Scalar<T>* block) {
+  T mass(0);
+  T magnitude(0x1p-60);
+  MC_NO_UNROLL
+  for (int k = 0; k < mixture.components; ++k) {
+    T held[Family::constants];
+    MC_UNROLL
+    for (int i = 0; i < Family::constants; ++i) held[i] = chain.constants[k * (1 + Family::constants) + 1 + i];
+    T tails[2] = {T(0), T(0)};
+    T above[2] = {T(0), T(1)};
+    MC_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const Scalar<T>* end = block + lower_end_place + side;
+      if (!(abs(end[0]) < Scalar<T>(infinity))) continue;
+      const Scaled<T> tail = Family::tail(held, end, T(0));
+      tails[side] = tail.factor * exp2_negative(tail.power);
+      above[side] = select(tail.factor < T(0), T(1), T(0));
+    }
+    mass += chain.spare[k] * ((tails[1] - tails[0]) + (above[1] - above[0]));
+    magnitude += chain.spare[k] * (abs(tails[0]) + abs(tails[1]));
+  }
+  return select(mass > T(0.03) * magnitude, mass, T(0));
+}
+
+/// Needs `chain.parts` and `chain.constants`.
 template <class T, class Place>
-MC_CALL T log2_interval_likelihood(const Job<Scalar<T>>& job, const Place& place, Lanes<T> parts, Lanes<T> constants) {
+MC_CALL T log2_interval_likelihood(const Job<Scalar<T>>& job, const Place& place, const Chain<T>& chain) {
   const Mixture<Scalar<T>>& mixture = job.mixture;
+  for (int k = 0; k < mixture.components; ++k) chain.spare[k] = exp(chain.parts[k * mixture.part_size()]);
   CarefulSum<T> total;
   place.for_own_share(job.rows.interval_count, [&](std::int64_t index) MC_LAMBDA {
     const Scalar<T>* block = job.rows.interval(index);
-    Scaled<T> sum{T(0), T(0)};
-    MC_NO_UNROLL
-    for (int k = 0; k < mixture.components; ++k) {
-      const Scaled<T> mass =
-          interval_mass(mixture.family, constants + k * mixture.constants, parts[k * mixture.part_size()], block);
-      if (k == 0) {
-        sum = mass;
-      } else {
-        const T ratio = exp2(-abs(mass.power - sum.power));
-        sum.factor = select(mass.power > sum.power, sum.factor * ratio + mass.factor, mass.factor * ratio + sum.factor);
-        sum.power = max(sum.power, mass.power);
-      }
-    }
-    total.add(T(block[interval_weight_place]) * (sum.power + log2(sum.factor)));
+    T mass(0);
+    Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA {
+      if constexpr (Family::closed_tails && !Family::joint) mass = plain_mass<Family>(mixture, chain, block);
+    });
+    T log2_mass = log2_ordinary(mass);
+    if (any(mass == T(0))) log2_mass = select(mass == T(0), careful_log2_mass(mixture, chain, block), log2_mass);
+    total.add(T(block[interval_weight_place]) * log2_mass);
   });
   return place.team_sum(total.value);
 }

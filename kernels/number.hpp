@@ -88,7 +88,7 @@ MC_INLINE double log2(double x) { return ::log2(x); }
 MC_INLINE float exp2_negative(float x) { return exp2(x); }
 MC_INLINE double exp2_negative(double x) { return exp2(x); }
 
-/// log2(x) for a finite x >= 1 in the observation loop.
+/// log2(x) for a positive, normal x in the observation loop.
 MC_INLINE float log2_ordinary(float x) {
 #ifdef __CUDA_ARCH__
   float power;

@@ -7,8 +7,10 @@
 #include <cstdio>
 #include <random>
 #include <string_view>
+#include <utility>
 
 #include "manychain/fit.hpp"
+#include "manychain/simulate.hpp"
 
 namespace {
 
@@ -30,12 +32,7 @@ manychain::Data clusters(int rows, int components) {
 }
 
 /// Whole steps of plain Metropolis on every row, copies included. The run grows until it lasts a third of a second.
-void time_steps(Device device, int rows, int components, int chains) {
-  const manychain::Data data = clusters(rows, components);
-  manychain::Options options;
-  options.device = device;
-  options.k = components;
-  options.chains = chains;
+double steps_per_second(const manychain::Data& data, manychain::Options options) {
   options.init = "map";
   options.moves = manychain::Moves::random_walk;
   options.compress = manychain::Compress::off;
@@ -44,14 +41,55 @@ void time_steps(Device device, int rows, int components, int chains) {
   options.draws = 4;
   for (options.thin = 1;;) {
     const double seconds = manychain::fit(data, options).seconds.sampling;
-    if (seconds >= 0.33) {
-      const double steps = static_cast<double>(chains * *options.draws * *options.thin) / seconds;
-      fmt::print("{:>8} {:>3} {:>8} {:>12.3g} {:>16.3g}\n", rows, components, chains, steps, steps * rows);
-      static_cast<void>(std::fflush(stdout));
-      return;
-    }
+    if (seconds >= 0.33) return static_cast<double>(*options.chains * *options.draws * *options.thin) / seconds;
     *options.thin *= static_cast<std::int64_t>(std::clamp(0.5 / seconds, 2.0, 100.0));
   }
+}
+
+void time_steps(Device device, int rows, int components, int chains) {
+  manychain::Options options;
+  options.device = device;
+  options.k = components;
+  options.chains = chains;
+  const double steps = steps_per_second(clusters(rows, components), options);
+  fmt::print("{:>8} {:>3} {:>8} {:>12.3g} {:>16.3g}\n", rows, components, chains, steps, steps * rows);
+  static_cast<void>(std::fflush(stdout));
+}
+
+/// 1,000 rows from two components of the family, seen as `kind` says.
+void time_family(Device device, const std::string& family, const std::string& values, std::string_view kind = "") {
+  manychain::Options options;
+  options.device = device;
+  options.family = family;
+  options.chains = device == Device::cuda ? 32768 : 2048;
+  if (kind == "rounded") options.rounded = 0.25;
+  if (kind == "truncated") options.truncate = manychain::Window{.lower = -1};
+  manychain::Design design{1000, "w=[0.4,0.6] " + values, {}, {}};
+  if (family == "binomial") design.trials = 40;
+  manychain::Data data = manychain::simulate(design, options).data;
+  if (kind == "error") data.error = {"error", std::vector<double>(data.rows(), 0.5)};
+  if (kind == "intervals") {
+    data.lower = data.upper = std::exchange(data.columns, {})[0];
+    for (double& upper : data.upper->values) upper += 1;
+  }
+  fmt::print("{:>18} {:>10} {:>8} {:>12.3g}\n", family, kind, *options.chains, steps_per_second(data, options));
+  static_cast<void>(std::fflush(stdout));
+}
+
+void time_families(Device device) {
+  fmt::print("\n{:>18} {:>10} {:>8} {:>12}\n", "n=1000, K=2", "rows", "chains", "steps/s");
+  const std::string normal = "mu=[0,4] sigma=[1,0.8]";
+  time_family(device, "student-t", normal + " nu=5");
+  time_family(device, "lognormal", normal);
+  time_family(device, "gamma", "shape=5 rate=[2,0.3]");
+  time_family(device, "exponential", "rate=[1,0.04]");
+  time_family(device, "weibull", "shape=2.5 scale=[3,15]");
+  time_family(device, "poisson", "rate=[3,15]");
+  time_family(device, "binomial", "p=[0.25,0.75]");
+  time_family(device, "negative-binomial", "mu=[9,45] phi=10");
+  time_family(device, "mvnormal", "mu=[[0,0,0],[3,3,3]] sigma=1 corr=0.3");
+  for (const char* kind : {"intervals", "rounded", "truncated", "error"}) time_family(device, "normal", normal, kind);
+  time_family(device, "gamma", "shape=5 rate=[2,0.3]", "rounded");
 }
 
 /// A default fit but for its ESS. The figure is that of the worst parameter.
@@ -83,6 +121,7 @@ void time_all(Device device) {
     time_effective_samples(one, 1000, 4, 1e5);
     if (one == Device::cpu) break;
   }
+  time_families(device);
 }
 
 }  // namespace

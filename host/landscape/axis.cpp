@@ -58,6 +58,9 @@ AxisRequest read_axis(const Model& model, std::string text) {
   std::erase(text, ' ');
   const std::size_t equals = text.find('=');
   AxisRequest axis = axis_on(model, find_quantity(model, text.substr(0, equals)));
+  if (model.is_pair(axis.slot) && model.pair_of(axis.slot).first > 0) {
+    throw InputError("only the first column's correlations can be axes; name one of this pair as the first --column");
+  }
   if (equals == std::string::npos) return axis;
   const std::vector<double> numbers = read_numbers(std::string_view(text).substr(equals + 1));
   if (numbers.size() < 2 || numbers.size() > 3 || numbers[0] >= numbers[1]) {

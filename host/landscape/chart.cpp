@@ -19,19 +19,6 @@ void append_once(std::vector<Value>& list, Value value) {
   if (std::ranges::find(list, value) == list.end()) list.push_back(value);
 }
 
-/// log |d value / d coordinate|.
-double log_slope(const Units& units, double u) {
-  switch (units.link) {
-    case Link::identity:
-      break;
-    case Link::log:
-      return std::log(units.scale) + u;
-    case Link::logit:
-      return std::log(units.scale) + u - 2 * kernels::softplus(u);
-  }
-  return std::log(units.scale);
-}
-
 State exchanged(const Model& model, State state, std::span<const int> from) {
   const Parts parts = parts_of(model, std::move(state));
   Parts moved;
@@ -112,7 +99,7 @@ Chart::Placed Chart::place(std::span<const double> values, double depth) const {
     }
     placed.outside = placed.outside || !(u > low && u < high);
     placed.coordinates[i] = u;
-    placed.log_jacobian -= log_slope(own, u) + (weight ? std::log(left) : 0);
+    placed.log_jacobian -= std::log(own.scale) + own.log_slope(u) + (weight ? std::log(left) : 0);
     if (weight) left *= own.value(-u);
   }
   return placed;

@@ -66,7 +66,7 @@ struct LanePlace {
     T value(0);
     Families::visit(job.mixture.family, [&]<class Family>(Family) MC_LAMBDA {
       prepare_constants<Family>(job.mixture, chain.parts, chain.constants);
-      if (job.rows.interval_count > 0) value = log2_interval_likelihood(job, *this, chain.parts, chain.constants);
+      if (job.rows.interval_count > 0) value = log2_interval_likelihood(job, *this, chain);
       value += cheapest_log2_likelihood<Family>(job, *this, chain.constants, needed - value);
     });
     return value;

@@ -117,7 +117,7 @@ struct TeamPlace {
         value = kernels::log2_likelihood<Family>(job, *this, chain.constants);
       });
       if (job.rows.interval_count > 0) {
-        value += kernels::log2_interval_likelihood(job, *this, chain.parts, chain.constants);
+        value += kernels::log2_interval_likelihood(job, *this, chain);
       }
     }
     return value;

@@ -13,6 +13,7 @@ struct Exponential : FamilyDefaults {
       {.name = "rate", .link = Link::log, .units = -1, .location = -1, .spread = -1, .mean_power = -1}};
   static constexpr int features = 1;
   static constexpr int constants = 1;
+  static constexpr bool closed_tails = true;
 
   static double encode(const double* input, double* feature) {
     feature[0] = input[0];

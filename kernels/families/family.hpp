@@ -38,7 +38,8 @@ struct FamilyDefaults {
   static constexpr bool bounded = true;  ///< `add_log2_density` never adds a positive number.
   /// Its columns are correlated, and `prepare_jointly`, `add_log2_densities` and `draw_jointly` serve them all at once.
   static constexpr bool joint = false;
-  static constexpr double cost = 1;  ///< Of one term, against the normal's.
+  static constexpr bool closed_tails = false;  ///< `tail` needs neither a loop nor the density.
+  static constexpr double cost = 1;            ///< Of one term, against the normal's.
 };
 
 /// From a value to its coordinate. A correlation r has 2 atanh(r).

@@ -14,6 +14,7 @@ struct Normal : FamilyDefaults {
       {.name = "sigma", .link = Link::log, .units = 1, .spread = 1, .mean_power = 2}};
   static constexpr int features = 1;
   static constexpr int constants = 2;
+  static constexpr bool closed_tails = true;
   static constexpr double gain = 0.8493218002880191;  ///< sqrt(log2(e) / 2)
 
   static double encode(const double* input, double* feature) {

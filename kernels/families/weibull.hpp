@@ -14,6 +14,7 @@ struct Weibull : FamilyDefaults {
       {.name = "scale", .link = Link::log, .units = 1, .location = 1, .unit_power = -1, .mean_power = 0}};
   static constexpr int features = 1;
   static constexpr int constants = 2;
+  static constexpr bool closed_tails = true;
   static constexpr double cost = 1.8;
   static constexpr double sd_at_unit_shape = 1.28255;  ///< Of log y: pi / sqrt(6).
 
