@@ -47,7 +47,7 @@ void expect_as_on_the_cpu(const Case& problem, const Outcome& got) {
   }
   const Eigen::ArrayXd error = gaps(got.results.log_likelihood(), problem.exact(got.states).log_likelihood(),
                                     problem.shape.rows * problem.shape.columns);
-  EXPECT_LT(error.maxCoeff(), single ? 1e-5 : 1e-12);
+  EXPECT_LT(error.maxCoeff(), single ? 1e-5 : problem.shape.intervals ? 1e-11 : 1e-12);  // two tails partly cancel
 }
 
 std::vector<Outcome> run_together(Backend& backend, const std::vector<Case>& cases) {
@@ -169,6 +169,19 @@ TEST_P(Cuda, ATaskGivesTheSameBitsAloneOrAmongOthers) {
   }
 }
 
+/// It grows with the fourth moment, which is large for a shape or for the rate of a light component.
+double error_of_sd(const Fit& result, std::size_t parameter) {
+  const Summary& summary = result.parameters[parameter];
+  const auto chains = static_cast<Eigen::Index>(result.draws.chains);
+  double kurtosis = 0;
+  for (std::size_t draw = 0; draw < result.draws.draws; ++draw) {
+    const Eigen::Map<const Eigen::ArrayXd> values(result.draws.row(draw, parameter), chains);
+    kurtosis +=
+        ((values - summary.mean) / summary.sd).square().square().mean() / static_cast<double>(result.draws.draws);
+  }
+  return summary.sd * std::sqrt(std::max(kurtosis - 1, 4.0) / (4 * summary.ess));
+}
+
 TEST_P(Cuda, AWholeFitOfEveryFamilyAgreesWithTheCpus) {
   for (const std::string& family : family_names()) {
     SCOPED_TRACE(family);
@@ -185,7 +198,7 @@ TEST_P(Cuda, AWholeFitOfEveryFamilyAgreesWithTheCpus) {
       const Summary& a = got.parameters.at(i);
       const Summary& b = wanted.parameters[i];
       EXPECT_NEAR(a.mean, b.mean, 5 * std::hypot(a.mcse, b.mcse)) << b.name;
-      EXPECT_NEAR(a.sd / b.sd, 1, 5 * std::sqrt(1 / a.ess + 1 / b.ess)) << b.name;
+      EXPECT_NEAR(a.sd, b.sd, 5 * std::hypot(error_of_sd(got, i), error_of_sd(wanted, i))) << b.name;
     }
     const Estimate a = got.log_evidence.value();
     const Estimate b = wanted.log_evidence.value();

@@ -206,7 +206,7 @@ struct Single {
     if (lower == upper) return book.log_density(lower);
     if (!family.continuous()) lower -= 1;
     const bool from_start = std::isinf(lower) || (family.axis != Axis::real && lower < 0);
-    if (from_start) return std::log(book.tail(upper, false));
+    if (from_start) return std::isinf(upper) ? 0 : std::log(book.tail(upper, false));
     if (std::isinf(upper)) return std::log(book.tail(lower, true));
     const bool above = book.tail(lower, true) < 0.5;
     const Real mass = std::abs(book.tail(lower, above) - book.tail(upper, above));
@@ -246,7 +246,6 @@ TEST(Densities, AndTheProbabilitiesOfIntervalsInBothPrecisions) {
     }
     EXPECT_LT(worst[0], 1e-11) << book.family << ", " << book.values << ", " << where[0];
     EXPECT_LT(worst[1], 1e-5) << book.family << ", " << book.values << ", " << where[1];
-    fmt::print("{} {} {:.2g} {:.2g}\n", book.family, book.values, worst[0], worst[1]);
   }
 }
 
