@@ -130,7 +130,10 @@ void Ladder::suit(const States& states, double steps) {
   const Eigen::ArrayXXd widths = log_widths(states);
   const double narrowest = widths.size() > 0 ? widths.minCoeff() : kernels::infinity;
   bool steady = true;  // no component's width ranges widely, so the probes show how narrow it gets
-  for (const auto& width : widths.colwise()) steady = steady && quantile_of(width, 0.5) - width.minCoeff() < 1;
+  for (const auto& width : widths.colwise()) {
+    const double median = quantile_of(width, 0.5);
+    steady = steady && median - width.minCoeff() < 1 && width.maxCoeff() - median < 2;
+  }
   if (worth_trying && (steady || base_ != nullptr)) {
     const double guard = narrowest - 0.5;
     coarse_ = coarse_nodes(base, choose_probes(states, 32), steady ? kernels::infinity : 8 * std::exp(guard));

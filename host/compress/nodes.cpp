@@ -93,12 +93,20 @@ struct Clump {
 /// The densest run of rows, if it is denser than chance allows in a bin of even density: the log-likelihood ratio of a
 /// run that holds h where e were expected is h log(h / e) - h + e.
 std::optional<Clump> find_clump(const RowSet& rows, const Bin& bin, double resolution) {
-  const double density = weight_of(rows, bin.first, bin.last) / (bin.high - bin.low + resolution);
+  const auto density_of = [&](std::size_t first, std::size_t last) {
+    if (last < first + 4) return kernels::infinity;
+    return weight_of(rows, first, last) / (rows.value(last - 1) - rows.value(first) + resolution);
+  };
+  // A bin that is mostly clump is judged against the denser of its two sides.
+  const std::size_t side = std::max<std::size_t>(2 * (bin.last - bin.first), 64);
+  const double beside = std::max(density_of(bin.first - std::min(side, bin.first), bin.first),
+                                 density_of(bin.last, std::min(bin.last + side, rows.size())));
+  const double density = std::min(density_of(bin.first, bin.last), beside);
   const double least_width = std::max(resolution, 1e-9 * (bin.high - bin.low));
-  const double bar = std::log(rows.shape.observations) + 6;
+  const double bar = std::log(rows.shape.observations) + 3;
   std::optional<Clump> found;
   double best = bar;
-  for (std::size_t run = rows.shape.weighted ? 1 : 4; run < bin.last - bin.first; run *= 2) {
+  for (std::size_t run = rows.shape.weighted ? 1 : 4; run <= bin.last - bin.first; run *= 2) {
     for (std::size_t row = bin.first; row + run <= bin.last; row += (run + 1) / 2) {
       const double held = weight_of(rows, row, row + run);
       const double width = rows.value(row + run - 1) - rows.value(row) + least_width;
@@ -126,8 +134,9 @@ void subdivide(const RowSet& rows, std::vector<Bin>& bins, std::size_t most, Too
   }
 }
 
-/// Subdivides around clumps, and looks again in the bins that this makes.
-void resolve_clumps(const RowSet& rows, std::vector<Bin>& bins, std::size_t most, double resolution, int threads) {
+/// Subdivides around each clump into bins of that `share` of its width, and looks again in the bins that this makes.
+void resolve_clumps(const RowSet& rows, std::vector<Bin>& bins, std::size_t most, double resolution, double share,
+                    int threads) {
   for (std::vector<Bin> unseen = bins; !unseen.empty() && bins.size() < most;) {
     std::vector<std::optional<Clump>> found(unseen.size());
     parallel_for(unseen.size(), rows.size() > 200000 ? threads : 1, [&](std::size_t i, int /*worker*/) {
@@ -137,7 +146,7 @@ void resolve_clumps(const RowSet& rows, std::vector<Bin>& bins, std::size_t most
     const std::vector<Bin> before = bins;
     subdivide(rows, bins, most, [&](const Bin& bin) {
       return std::ranges::any_of(found, [&](const std::optional<Clump>& clump) {
-        return clump && bin.low < clump->high && bin.high > clump->low && bin.high - bin.low > clump->width / 2;
+        return clump && bin.low < clump->high && bin.high > clump->low && bin.high - bin.low > share * clump->width;
       });
     });
     unseen.clear();
@@ -165,12 +174,17 @@ Nodes fine_nodes(const Observations& data, double detail, int threads) {
   const auto most_bins = static_cast<std::size_t>(2048 * detail);
 
   std::vector<Bin> leaves = {bin_of(rows, 0, rows.size())};
-  subdivide(rows, leaves, most_bins, [&](const Bin& bin) {
-    const double widest = std::max(spread, std::min(std::abs(bin.low - centre), std::abs(bin.high - centre)) / 3);
-    return bin.high - bin.low > widest / (12 * detail) ||
-           weight_of(rows, bin.first, bin.last) > rows.shape.observations / (128 * detail);
-  });
-  resolve_clumps(rows, leaves, most_bins, resolution, threads);
+  const auto subdivide_to = [&](double level) {
+    subdivide(rows, leaves, most_bins, [&](const Bin& bin) {
+      const double widest = std::max(spread, std::min(std::abs(bin.low - centre), std::abs(bin.high - centre)) / 3);
+      return bin.high - bin.low > widest / (12 * level) ||
+             weight_of(rows, bin.first, bin.last) > rows.shape.observations / (128 * level);
+    });
+  };
+  subdivide_to(1);
+  resolve_clumps(rows, leaves, most_bins, resolution, 0.5 / detail, threads);
+  subdivide_to(detail);
+
   std::ranges::sort(leaves, {}, &Bin::first);
   std::vector<Points> pieces(leaves.size());
   parallel_for(leaves.size(), threads,

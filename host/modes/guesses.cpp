@@ -60,19 +60,28 @@ void Guesser::find_spots() {
       const std::size_t from = first - std::min(first, 3 * run);
       const std::size_t to = std::min(first + 4 * run, count);
       const double low = rows_.value(first);
-      const double width = rows_.value(first + run - 1) - low + least_width;
+      const double high = rows_.value(first + run - 1);
+      // A weighted row may be a node, which stands for the rows halfway to its neighbours.
+      const double around =
+          rows_.value(std::min(first + run, count - 1)) - rows_.value(first - std::min<std::size_t>(first, 1));
+      const double width = (rows_.shape.weighted ? std::midpoint(high - low, around) : high - low) + least_width;
       const double held = cumulative_[first + run] - cumulative_[first];
       const double expected =
           (cumulative_[to] - cumulative_[from]) * width / (rows_.value(to - 1) - rows_.value(from) + least_width);
-      if (held < expected + 1.5 * std::sqrt(held)) continue;
-      found.push_back({low + (width - least_width) / 2, square(width / 3), held / total,
+      if (held < expected + 1.5 * std::sqrt(held) || held < 1.5 * expected) continue;
+      found.push_back({std::midpoint(low, high), square(width / 3), held / total,
                        held * std::log(held / expected) - held + expected});
     }
   }
   std::ranges::stable_sort(found, std::greater(), &Spot::score);
   for (const Spot& spot : found) {
-    const auto covers = [&](const Spot& kept) { return square(kept.mean - spot.mean) < 4 * kept.variance; };
-    if (spots_.size() < 8 + 2 * components_ && std::ranges::none_of(spots_, covers)) spots_.push_back(spot);
+    const auto repeats = [&](const Spot& kept) {
+      return square(kept.mean - spot.mean) < 4 * kept.variance && spot.variance > kept.variance / 30;
+    };
+    // Clusters outscore spikes by far, so each kind has its own places.
+    const auto same_kind = [&](const Spot& kept) { return (kept.weight > 0.02) == (spot.weight > 0.02); };
+    const auto taken = static_cast<std::size_t>(std::ranges::count_if(spots_, same_kind));
+    if (taken < 4 + 2 * components_ && std::ranges::none_of(spots_, repeats)) spots_.push_back(spot);
   }
   const auto insert = [&](const Spot& spot) { spots_.insert(spots_.begin() + (spots_.empty() ? 0 : 1), spot); };
   for (const std::size_t row : {std::size_t{0}, count - 1}) {

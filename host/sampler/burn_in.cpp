@@ -101,9 +101,9 @@ Snapshots BurnIn::round(std::int64_t steps, Acceptance& acceptance) {
 }
 
 /// A chain is stranded if it lies far below every mode that has mass, by the spread of log density within a normal.
-/// Chains from the user's own starts first get time to climb. Returns that level, if any chain lay below it.
-std::optional<double> BurnIn::restart_stranded() {
-  if (restarts_left_ == 0 || (run_.options.init != "auto" && steps_taken() < 100)) return std::nullopt;
+/// Chains from the user's own starts first get time to climb. Returns that level, and whether any chain lay below it.
+std::pair<double, bool> BurnIn::restart_stranded() {
+  if (restarts_left_ == 0 || (run_.options.init != "auto" && steps_taken() < 100)) return {-kernels::infinity, false};
   --restarts_left_;
   States& states = run_.population.states;
   const Eigen::ArrayXd density = run_.population.results.log_density();
@@ -129,7 +129,7 @@ std::optional<double> BurnIn::restart_stranded() {
     }
     restarted = true;
   }
-  return restarted ? std::optional(floor) : std::nullopt;
+  return {floor, restarted};
 }
 
 /// A region of little mass beside the known ones is entered only now and then, so the chains explore for a while even
@@ -155,8 +155,8 @@ void BurnIn::go() {
     const std::int64_t steps = given && steps_taken() + 2 * length_ > last ? last - steps_taken() : length_;
     Acceptance acceptance;
     const Snapshots snapshots = round(steps, acceptance);
-    const std::optional<double> floor = restart_stranded();
-    if (run_.search.brief && !given && rounds_ == 0 && !floor && acceptance.rate(Move::jump) > 0.68) {
+    const auto [floor, restarted] = restart_stranded();
+    if (run_.search.brief && !given && rounds_ == 0 && !restarted && acceptance.rate(Move::jump) > 0.68) {
       // The curvature at the mode serves well already, and so few states would only add noise to it.
       tuner_.note(acceptance);
       tuner_.set_exploring(false);
@@ -171,14 +171,14 @@ void BurnIn::go() {
     const auto ahead = static_cast<double>(plan.thin) * static_cast<double>(plan.draws);
 
     // A long run ahead is worth more rounds, for as long as each improves the moves.
-    const bool mixed = mixing_.forgets && mixing_.steady && !floor;
+    const bool mixed = mixing_.forgets && mixing_.steady && !restarted;
     const double efficiency = mixing_.rate / step_cost(run_.ladder.target(), tuning);
     const bool improving = rounds_ > 0 && efficiency > 1.1 * efficiency_ && ahead > 12.0 * static_cast<double>(steps);
     efficiency_ = efficiency;
     settled =
         given ? steps_taken() >= last : (mixed && !improving && !exploring) || 3 * steps_taken() > run_.budget(tuning);
 
-    const Pool pooled = pool_of(snapshots, floor.value_or(-kernels::infinity));
+    const Pool pooled = pool_of(snapshots, floor);
 
     if (pooled.states.rows() == 0) continue;
     if (!(settled && mixed && run_.search.brief)) {
@@ -188,8 +188,10 @@ void BurnIn::go() {
       tuner_.set_exploring(exploring);
     }
     if (settled || run_.ladder.target().rows->size() > 1000 || run_.ladder.pressed(pooled.states)) {
+      const std::size_t rows = run_.ladder.target().rows->size();
       run_.ladder.suit(pooled.states,
                        static_cast<double>(run_.chains) * (settled ? ahead : 4.0 * static_cast<double>(steps)));
+      if (run_.ladder.target().rows->size() > 3 * rows) restarts_left_ = 1;  // the nodes may have misled some chains
     }
     // The proposal gets a second chance at each length.
     const bool patient = ++repeats % 2 != 0 && run_.options.moves == Moves::automatic;

@@ -41,7 +41,7 @@ class BurnIn {
 
  private:
   Snapshots round(std::int64_t steps, Acceptance& acceptance);
-  std::optional<double> restart_stranded();
+  std::pair<double, bool> restart_stranded();
   [[nodiscard]] bool explored(bool sticking) const;
   void keep_trace(const Eigen::Ref<const Eigen::MatrixXd>& states, std::int64_t step);
   [[nodiscard]] std::int64_t steps_taken() const { return static_cast<std::int64_t>(run_.population.step); }
