@@ -51,6 +51,17 @@ TEST(Simulate, TheTruthSetsKAndTheColumns) {
   EXPECT_THROW(simulate(design(5, "mu=[0,1] sigma=1"), options), InputError);
 }
 
+TEST(Simulate, RowsAreTruncatedAsAWholeMixtureAndThenRounded) {
+  Options options;
+  options.truncate = Window{.lower = 0};
+  options.rounded = 0.1;
+  const Simulation drawn = simulate(design(9000, "w=[0.5,0.5] mu=[0,50] sigma=1"), options);
+  EXPECT_NEAR(std::ranges::count(drawn.component, 0), 3000, 4 * std::sqrt(9000 * 2.0 / 9));
+  for (const double y : drawn.data.columns[0].values) ASSERT_TRUE(y >= 0 && y == std::round(10 * y) / 10) << y;
+  options.truncate = Window{.lower = 100};
+  EXPECT_THROW(simulate(design(1, "w=[0.5,0.5] mu=[0,50] sigma=1"), options), InputError);
+}
+
 TEST(Uniformity, PValuesOfUniformRanksAreUniform) {
   HostRandom random(1, Purpose::simulate);
   constexpr int repeats = 4000;
