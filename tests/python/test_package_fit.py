@@ -14,10 +14,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from command import BRIEF as BRIEF_TYPED
 from command import EXAMPLE, MANYCHAIN, fit_json, output_of, refusal_of
 from package import BRIEF, Y, same_draws, timeless
 
 import manychain
+from manychain._data import ROLES
+from manychain._options import given
 
 pytestmark = pytest.mark.filterwarnings("ignore::manychain.ConvergenceWarning", "ignore:More chains")
 PRIOR = "mu ~ normal([50, 80], 10)"
@@ -217,3 +220,32 @@ def test_importing_and_fitting_need_only_numpy() -> None:
     folder = Path(manychain.__file__).parents[1]
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True).split()
     assert not {"pandas", "arviz", "xarray"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ({"a": np.floor(Y), "b": np.where(Y > 85, np.nan, np.floor(Y) + 1)}, {"lower": "a", "upper": "b"}),
+        ({"edge": [50, 60, 70, 80, np.inf], "n": [20, 70, 30, 90, 90]}, {"bin_upper": "edge", "counts": "n"}),
+        ({"y": Y, "se": np.full(len(Y), 2)}, {"error": "se"}),
+        ({"y": WHOLE, "of": np.full(len(Y), 120)}, {"trials": "of", "family": "binomial"}),
+        ({"y": WHOLE}, {"rounded": 1, "truncate": (10, None), "family": "gamma"}),
+        ({"a": Y, "b": Y[::-1], "c": np.roll(Y, 7)}, {"column": ["a", "b", "c"], "family": "mvnormal"}),
+    ],
+)
+def test_each_kind_of_observation_agrees_with_the_command(table: Any, options: dict[str, Any], tmp_path: Path) -> None:
+    frame = pd.DataFrame(table)
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    typed = [f"--{name.replace('_', '-')}={text}" for name, texts in given(options) for text in texts]
+    output_of("fit", tmp_path / "table.csv", *typed, *BRIEF_TYPED, "--out", tmp_path / "run")
+    expected = manychain.load(tmp_path / "run")
+    fit = pickle.loads(pickle.dumps(manychain.fit(frame, **options, **BRIEF)))
+    assert same_draws(fit, expected)
+    assert fit.to_arviz().posterior.identical(arviz.from_netcdf(str(tmp_path / "run/draws.nc")).posterior)
+    assert fit.predict(frame).to_dict() == json.loads(
+        output_of("predict", tmp_path / "run", tmp_path / "table.csv", "--json")
+    )
+
+    by_value = {name: frame[value] if name in ROLES else value for name, value in options.items()}
+    values = frame.drop(columns=[value for name, value in options.items() if name in ROLES])
+    assert same_draws(manychain.fit(None if values.empty else values, **by_value, **BRIEF), expected)
