@@ -46,9 +46,9 @@ class Prediction(Judged):
 
     @property
     def points(self) -> list[dict[str, Any]]:
-        """A dictionary for each point, with None for what is missing."""
+        """A dictionary for each point, with None for what is missing or infinite."""
         lists = (
-            np.ma.masked_where(array < 0 if name == "label" else np.isnan(array), array).tolist()
+            np.ma.masked_where(array < 0 if name == "label" else ~np.isfinite(array), array).tolist()
             for name, array in self._arrays.items()
         )
         return [dict(zip(self._arrays, row, strict=True)) for row in zip(*lists, strict=True)]
