@@ -56,7 +56,7 @@ MC_CALL Shortcut<S> two_normals(const Rows<S>& rows, Lanes<Pack<S>> constant) {
   const S* x = rows.values.data;
   const S* const end = x + rows.count / ways * ways;
   MC_UNROLL
-  for (int way = 0; way < ways; ++way) stages[way] = {difference_at(*x++), T(-100), T(0), T(0), T(1)};
+  for (Stages& at : stages) at = {difference_at(*x++), T(-100), T(0), T(0), T(1)};
   T total = T(0.5) * closed;
   T product(1);
   for (bool last = false; !last;) {
