@@ -128,6 +128,13 @@ std::vector<std::vector<int>> Chart::mirrors() const {
   return ways;
 }
 
+std::size_t Chart::quantity_on(std::size_t axis, std::span<const int> way) const {
+  const AxisRequest& own = axes_[axis];
+  const int component = own.slot != weight_slot && is_shared(model_, own.slot) ? own.component : way[own.component];
+  const int part = component * model_.part_size() + 1 + own.slot;
+  return std::ranges::find(model_.quantities, part, &Quantity::part) - model_.quantities.begin();
+}
+
 std::vector<Member> Chart::shapes(std::span<const Member> members, bool mirrored) const {
   std::vector<std::vector<int>> ways = {std::vector<int>(model_.components)};
   std::iota(ways[0].begin(), ways[0].end(), 0);

@@ -33,6 +33,8 @@ class Chart {
   [[nodiscard]] std::vector<Member> shapes(std::span<const Member> members, bool mirrored) const;
   /// For each such way, the component that each one takes its values from.
   [[nodiscard]] std::vector<std::vector<int>> mirrors() const;
+  /// The place among the model's quantities of the one that such a way brings onto an axis.
+  [[nodiscard]] std::size_t quantity_on(std::size_t axis, std::span<const int> way) const;
   /// Exchangeable components on no axis are in the key's order where state times this matrix has no negative entry.
   [[nodiscard]] Eigen::MatrixXd order_of_others(std::span<const double> key) const;
 

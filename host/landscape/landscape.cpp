@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "host/fit/advice.hpp"
 #include "host/fit/fitter.hpp"
@@ -15,6 +16,7 @@
 #include "host/model/entries.hpp"
 #include "host/support/digits.hpp"
 #include "host/support/parallel.hpp"
+#include "host/support/sort.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {
@@ -66,7 +68,7 @@ void set_shapes(Slice& slice, std::span<const Member> members, bool mirrored) {
 }
 
 /// Data couple all of a mixture's parameters, however little that shows at one mode.
-bool mixes(const Target& target) { return target.model->components > 1 && target.rows->size() > 0; }
+bool mixes(const Target& target) { return target.model->components > 1 && target.rows->shape.observations > 0; }
 
 /// With the shapes of the modes.
 Slice slice_of(const Search& search, const Chart& chart, const Options& options) {
@@ -81,7 +83,7 @@ Slice slice_of(const Search& search, const Chart& chart, const Options& options)
   std::iota(slice.free.begin(), slice.free.end(), 0);
   if (!mixes(search.target)) slice.free = coupled_coordinates(slice, top);
   if (slice.others() <= 1) set_shapes(slice, modes, mixes(search.target));
-  if (slice.others() <= 1 || search.target.rows->size() > 0) return slice;
+  if (slice.others() <= 1 || search.target.rows->shape.observations > 0) return slice;
 
   HostRandom random(search.key, Purpose::starts);
   std::vector<State> draws(4096);
@@ -102,27 +104,50 @@ Fit guide_by_a_fit(const Data& data, const Options& options, Slice& slice) {
   });
 }
 
-/// Covers each shape of some weight, between round numbers.
-Range covering_range(const Slice& slice, std::span<const AxisRequest> axes, Index axis) {
+/// Covers each mode of some mass.
+Range range_of_modes(const Slice& slice, Index axis) {
   const double heaviest = std::ranges::max(slice.shapes, {}, &Member::weight).weight;
   Range covered{kernels::infinity, -kernels::infinity};
   for (const Member& shape : slice.shapes) {
     if (shape.weight < 1e-3 * heaviest) continue;
-    const double reach =
-        std::sqrt(12 + 2 * std::log(std::max(shape.weight / heaviest, 0.02))) * shape.factor.row(axis).norm();
+    const double reach = std::sqrt(14 + 2 * std::log(shape.weight / heaviest)) * shape.factor.row(axis).norm();
     covered = {std::min(covered.low, shape.mean[axis] - reach), std::max(covered.high, shape.mean[axis] + reach)};
   }
+  const Units units = slice.chart->units(axis);
+  return {units.value(covered.low), std::min(units.value(covered.high), 1e150)};
+}
+
+/// Covers the central 99% of the draws under every labelling, and a little more.
+Range range_of_draws(const Fit& fit, const Chart& chart, Index axis) {
+  std::set<std::size_t> names;
+  for (const std::vector<int>& way : chart.mirrors()) names.insert(chart.quantity_on(axis, way));
+  std::vector<double> values;
+  for (const std::size_t name : names) {
+    for (std::size_t draw = 0; draw < fit.draws.draws; ++draw) {
+      values.insert(values.end(), fit.draws.row(draw, name), fit.draws.row(draw, name) + fit.draws.chains);
+    }
+  }
+  sort_values(values);
+  const double low = values[values.size() / 200];
+  const double high = values[values.size() - 1 - values.size() / 200];
+  return {low - (high - low) / 20, high + (high - low) / 20};
+}
+
+/// Between round numbers.
+Range covering_range(const Slice& slice, const std::optional<Fit>& fit, std::span<const AxisRequest> axes, Index axis) {
+  const Range covered = fit ? range_of_draws(*fit, *slice.chart, axis) : range_of_modes(slice, axis);
   const Range bounds = slice.chart->bounds(axis);
   const Units units = slice.chart->units(axis);
-  const bool second_weight = axis == 1 && axes[0].slot == weight_slot && axes[1].slot == weight_slot;
-  const double low = second_weight ? 0 : units.value(std::max({covered.low, bounds.low}));
-  const double high = std::min(units.value(std::min(covered.high, bounds.high)), 1e150);
-  const double step = std::pow(10, std::floor(std::log10((high - low) / 3)));
+  const bool a_share = !fit && axis == 1 && axes[0].slot == weight_slot && axes[1].slot == weight_slot;
+  const double low = a_share ? 0 : std::max(covered.low, units.value(bounds.low));
+  const double high = std::min(covered.high, units.value(bounds.high));
+  const double step = std::pow(10, std::floor(std::log10((high - low) / 5)));
   return {significant(step * std::floor(low / step + 1e-9), 15), significant(step * std::ceil(high / step - 1e-9), 15)};
 }
 
-GridAxis grid_axis(const Slice& slice, std::span<const AxisRequest> axes, Index axis, int default_points) {
-  const auto [low, high] = axes[axis].range ? *axes[axis].range : covering_range(slice, axes, axis);
+GridAxis grid_axis(const Slice& slice, const std::optional<Fit>& fit, std::span<const AxisRequest> axes, Index axis,
+                   int default_points) {
+  const auto [low, high] = axes[axis].range ? *axes[axis].range : covering_range(slice, fit, axes, axis);
   const int last = axes[axis].points.value_or(default_points) - 1;
   GridAxis grid{axes[axis].quantity->name, {low}};
   for (int i = 1; i < last; ++i) grid.values.push_back((low * (last - i) + high * i) / last);
@@ -228,11 +253,11 @@ Landscape landscape(const Data& data, const Options& options, const LandscapeOpt
   Slice prior = slice_of({{&model, &no_rows}, &no_stand_ins, key, threads}, chart, options);
   if (fit) prior.wanted_error = 1e-4;
 
-  result.x = grid_axis(posterior, axes, 0, how.points);
-  result.y = grid_axis(posterior, axes, 1, how.points);
+  result.x = grid_axis(posterior, fit, axes, 0, how.points);
+  result.y = grid_axis(posterior, fit, axes, 1, how.points);
   const double prior_error = fill_surface(prior, result.x, result.y, key, result.prior);
   result.error = fill_surface(posterior, result.x, result.y, key, result.posterior);
-  const bool counted = fit && !(result.error < error_limit / 2) && count_draws(*fit, model, chart, axes, result);
+  const bool counted = fit && !(result.error < error_limit / 2) && count_draws(*fit, chart, result);
   result.error = std::max(result.error, prior_error);
   describe_method(posterior, axes, counted, result);
   judge(posterior, counted, result);

@@ -210,8 +210,8 @@ void Slice::in_runs(Index total, Index size, const std::function<void(Index, Ind
 SiteDensities by_sampling(const Slice& slice, const Sites& sites, std::uint64_t key) {
   HostRandom random(key, Purpose::forward);
   const Sampler sampler(slice, random);
-  const double proposing = 1e-8 * static_cast<double>(std::min(shapes_at_a_site, slice.shapes.size()) *
-                                                      (1 + slice.others() / 3));  // seconds for each draw
+  const auto shapes = static_cast<double>(std::min(shapes_at_a_site, slice.shapes.size()));
+  const double proposing = 3e-9 * shapes * static_cast<double>(3 + slice.others());  // seconds for each draw
   const auto draws_for = [&](double seconds, std::size_t count) {
     const double affordable = seconds / (1 / slice.affordable() + proposing) / static_cast<double>(count + 1);
     return static_cast<Index>(std::clamp<double>(affordable, 64, most_draws - 2 * shapes_at_a_site));

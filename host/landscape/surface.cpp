@@ -63,8 +63,7 @@ double fill_surface(const Slice& slice, const GridAxis& x, const GridAxis& y, st
   return std::hypot(error / peak, marginal.shared_error);
 }
 
-bool count_draws(const Fit& fit, const Model& model, const Chart& chart, std::span<const AxisRequest> axes,
-                 Landscape& result) {
+bool count_draws(const Fit& fit, const Chart& chart, Landscape& result) {
   const auto nearest = [](const GridAxis& grid, double value) {
     const double along = (value - grid.values[0]) / (grid.values.back() - grid.values[0]);
     return along >= 0 && along <= 1 ? std::lround(along * static_cast<double>(grid.values.size() - 1)) : -1;
@@ -75,14 +74,8 @@ bool count_draws(const Fit& fit, const Model& model, const Chart& chart, std::sp
   double ess = draws;
   std::vector<double> counts(result.posterior.density.size());
   for (const std::vector<int>& way : ways) {
-    std::array<std::size_t, 2> names{};
-    for (const int axis : {0, 1}) {
-      const int part = way[axes[axis].component] * model.part_size() + 1 + axes[axis].slot;
-      names.at(axis) = std::ranges::find(model.quantities, part, &Quantity::part) - model.quantities.begin();
-      if (names.at(axis) == model.quantities.size())
-        names.at(axis) = axes[axis].quantity - model.quantities.data();  // shared
-      ess = std::min(ess, fit.parameters[names.at(axis)].ess);
-    }
+    const std::array names = {chart.quantity_on(0, way), chart.quantity_on(1, way)};
+    ess = std::min({ess, fit.parameters[names[0]].ess, fit.parameters[names[1]].ess});
     for (std::size_t draw = 0; draw < fit.draws.draws; ++draw) {
       for (std::size_t chain = 0; chain < fit.draws.chains; ++chain) {
         const auto x = nearest(result.x, fit.draws.row(draw, names[0])[chain]);

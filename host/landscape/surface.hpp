@@ -11,7 +11,6 @@ double fill_surface(const Slice& slice, const GridAxis& x, const GridAxis& y, st
 
 /// Importance weights grow wild where many components overlap. This takes instead the share of the fit's draws, under
 /// every labelling, that lies nearest to each point, if that has the smaller error. Returns whether it did.
-bool count_draws(const Fit& fit, const Model& model, const Chart& chart, std::span<const AxisRequest> axes,
-                 Landscape& result);
+bool count_draws(const Fit& fit, const Chart& chart, Landscape& result);
 
 }  // namespace manychain

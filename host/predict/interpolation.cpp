@@ -27,6 +27,8 @@ double check(const Figures& figures, const Between& line, std::size_t middle, do
   const double* exact = figures.row(middle);
   const auto miss = [&](std::size_t index) { return difference(line.figure(figures, index), exact[index]); };
   const double log_density = exact[Figures::density];
+  // The edge of a truncation's window lies between them.
+  if (std::isfinite(figures.row(line.below)[0]) != std::isfinite(figures.row(line.above)[0])) return kernels::infinity;
   // Below a thousandth of the peak, few draws carry the density, and its own error grows faster than this allowance.
   const double highest = std::max({figures.row(line.below)[0], figures.row(line.above)[0], log_density});
   const double allowance = std::clamp(kernels::square((log_peak - highest) / 7), 1.0, 1e300);

@@ -139,3 +139,18 @@ def test_the_two_modes_case_does_not_recommend_the_map() -> None:
     assert [mode["mass"] for mode in study["modes"][:2]] == pytest.approx(masses, abs=4 * math.sqrt(0.16 / 10_000))
     assert study["starts"]["map"]["mode_shares"][1] < 0.01 < 0.4 < study["starts"]["prior"]["mode_shares"][1]
     assert study["recommendation"]["start"] is None
+
+
+@pytest.mark.parametrize(
+    "model",
+    [("--family", "lognormal"), ("--family", "weibull"), ("--truncate", "40:"), ("--rounded", "1", "--equal-scale")],
+)
+def test_other_models_have_densities_that_integrate_to_one(model: tuple[str, ...], tmp_path: Path) -> None:
+    table = "y\n" + "".join(f"{value}\n" for value in (*range(41, 56), *range(44, 53), *range(70, 90), *range(75, 85)))
+    output_of("fit", "-", *model, "--chains", "64", "--ess", "200", "--out", tmp_path / "run", input=table)
+    step = 1 if "--rounded" in model else 0.125
+    grid = "".join(f"{step * (i + (0 if step == 1 else 0.5))}\n" for i in range(int(200 / step)))
+    points = json_of("predict", tmp_path / "run", "-", input=grid)["points"]
+    assert step * sum(point["density"] for point in points) == pytest.approx(1, abs=2e-3)
+    found = json_of("landscape", "-", *model, "--points", "61", input=table)
+    assert found["mass_in_window"]["posterior"] == pytest.approx(0.99, abs=0.04)
