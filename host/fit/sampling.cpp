@@ -69,7 +69,7 @@ class Attempt {
         pool(draws, count, std::ssize(model.quantities), run_.chains, model.dimension(), brief ? 1024 : 32768);
     std::optional<State> start;
     if (gives_values(run_.options.init)) start = given_start(run_.search.target, run_.options.init);
-    const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), brief ? 256 : 4096));
+    const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), brief ? 512 : 4096));
     sampled.labelling = learn_labelling(model, run_.options.relabel, some, run_.modes.key, start ? &*start : nullptr);
   }
 

@@ -66,6 +66,19 @@ struct Spread {
     return true;
   }
 
+  /// Whether two components whose locations overlap are told apart, beyond doubt, by something else.
+  [[nodiscard]] bool untangles(const Model& model) const {
+    const Index size = model.part_size();
+    for (int b = 0; b < model.components; ++b) {
+      for (int a = model.previous[b]; a >= 0; a = model.previous[a]) {
+        const ArrayXd gaps = means.segment(a * size, size) - means.segment(b * size, size);
+        const ArrayXd z = gaps.abs() / (variances.segment(a * size, size) + variances.segment(b * size, size)).sqrt();
+        if (z.maxCoeff() > 4 && std::abs(z_score(model, a, b, &Parameter::location)) < 3) return true;
+      }
+    }
+    return false;
+  }
+
   /// Lower is tighter: minus the mean log density of the draws under independent normals.
   [[nodiscard]] double looseness() const { return variances.log().sum() / 2; }
 };
@@ -123,15 +136,16 @@ Labelling learn_labelling(const Model& model, Relabel relabel, const States& sam
   }
   if (relabel != Relabel::automatic || model.log_labellings == 0) return by_location;
 
-  // The order by location is the same for every seed, so clusters replace it only where they are much tighter.
+  // The order by location is the same for every seed, so clusters replace it only where they are much tighter
+  // and tell components apart that it mixes up.
   const Spread plain(model, by_location, sample);
   Labelling best = by_location;
   double bar = plain.looseness() - 1.5;
   const auto consider = [&](Labelling labelling, const Spread& initial) {
     const Spread spread = cluster(model, sample, initial, labelling);
-    if (spread.looseness() > bar) return;
+    if (spread.looseness() > bar || !spread.untangles(model)) return;
     number_by_location(model, spread, labelling.numbering);
-    bar = spread.looseness();
+    bar = spread.looseness() - 0.5;
     best = std::move(labelling);
   };
   if (plain.crisp(model)) return best;
