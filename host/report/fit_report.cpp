@@ -98,7 +98,7 @@ void write_points(JsonWriter& json, const Prediction& prediction) {
 }  // namespace
 
 std::string report_html(const Fit& fit, const Options& options, const Data& data, std::string_view command_line) {
-  Page page = page_of("fit", "Mixture fit of " + joined(fit.columns, ", "), fit, command_line);
+  Page page = page_of("fit", "Mixture fit of " + column_names(fit.columns), fit, command_line);
   page.facts.push_back(evidence_fact(fit));
   for (Fact& fact : run_facts(fit)) page.facts.push_back(std::move(fact));
   const auto over_data = [&](JsonWriter& json) {

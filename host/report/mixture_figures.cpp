@@ -61,7 +61,8 @@ void write_column(JsonWriter& json, const Subject& subject, std::size_t column, 
   const double height = std::ranges::max(histogram.heights);
   const Prediction curves = curves_of(subject.thinned, subject.options, subject.sample, column, grid);
 
-  json.member("name", subject.sample.columns.empty() ? joined(fit.columns, " to ") : fit.columns[column]);
+  json.member("name",
+              column_names(subject.sample.columns.empty() ? fit.columns : std::vector{fit.columns[column]}, " to "));
   json.member("discrete", !family.continuous());
   json.member("range", std::vector{low, high});
   json.member("edges", histogram.edges);

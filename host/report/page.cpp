@@ -77,6 +77,13 @@ std::string page_html(const Page& page, const Members& members) {
                      arg("licence", escaped(assets.d3_licence)));
 }
 
+std::string column_names(std::vector<std::string> names, std::string_view separator) {
+  for (std::string& name : names) {
+    if (name.find_first_not_of("0123456789") == std::string::npos) name.insert(0, "column ");
+  }
+  return joined(names, separator);
+}
+
 Fact priors_fact(const std::vector<std::string>& priors) { return {std::string(priors_label), joined(priors, "\n")}; }
 
 std::string verdict_sentence(const Diagnosis& diagnosis) {

@@ -31,6 +31,9 @@ using Members = std::function<void(JsonWriter&)>;
 
 std::string page_html(const Page& page, const Members& members);
 
+/// The names in a list, with "column 1" for the "1" of a table that has no header.
+std::string column_names(std::vector<std::string> names, std::string_view separator = ", ");
+
 /// The fact that lists priors, one to a line.
 Fact priors_fact(const std::vector<std::string>& priors);
 

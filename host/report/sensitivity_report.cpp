@@ -57,7 +57,7 @@ void write_start(JsonWriter& json, const Sensitivity& study, const Start& start,
 
 std::string report_html(const Sensitivity& study, std::string_view command_line) {
   const Fit& fit = study.reference;
-  Page page = page_of("sensitivity", "Starting values for " + joined(fit.columns, ", "), fit, command_line);
+  Page page = page_of("sensitivity", "Starting values for " + column_names(fit.columns), fit, command_line);
   page.good = fit.converged && study.recommendation.start;
   page.verdict = fit.converged ? study.recommendation.message
                                : "The reference fit is NOT CONVERGED: do not trust the comparison below.";
