@@ -99,13 +99,17 @@ Fit with_draws_at(const Fit& fit, const std::vector<std::size_t>& places) {
   return with_draws(fit, fit.draws.names, values);
 }
 
-std::vector<double> grid_for(const Fit& fit, const Options& options, double low, double high,
+std::vector<double> grid_for(const Fit& fit, const Options& options, double low, double high, bool logarithmic,
                              const std::vector<double>& sorted) {
   const Family& family = find_family(fit.family);
   const double step = (high - low) / even_points;
   std::vector<double> grid;
-  for (std::size_t i = 0; i <= even_points; ++i) grid.push_back(std::lerp(low, high, 1.0 * i / even_points));
-  for (std::size_t i = 1; i < sorted.size(); ++i) {
+  for (std::size_t i = 0; i <= even_points; ++i) {
+    const double along = static_cast<double>(i) / even_points;
+    grid.push_back(logarithmic ? std::exp(std::lerp(std::log(low), std::log(high), along))
+                               : std::lerp(low, high, along));
+  }
+  for (std::size_t i = 1; i < sorted.size() && !logarithmic; ++i) {
     // A cluster much narrower than a step would fall between the even points.
     const double gap = sorted[i] - sorted[i - 1];
     if (gap < step / 2) grid.insert(grid.end(), {sorted[i], sorted[i - 1] - step / 4, sorted[i] + step / 4});

@@ -15,7 +15,7 @@ Fit with_draws_at(const Fit& fit, const std::vector<std::size_t>& places);
 
 /// Where the curves of a column are evaluated: evenly between `low` and `high`, and more closely where `sorted`, some
 /// of the data, crowd. All are values that the family can take.
-std::vector<double> grid_for(const Fit& fit, const Options& options, double low, double high,
+std::vector<double> grid_for(const Fit& fit, const Options& options, double low, double high, bool logarithmic,
                              const std::vector<double>& sorted);
 
 /// The marginal mixture of one column at `grid`, over all of the fit's draws. Where rows differ in their trials or

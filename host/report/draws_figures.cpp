@@ -77,8 +77,8 @@ void write_histogram(JsonWriter& json, const Subject& subject, std::size_t name,
   }
   json.member("range", std::vector{low, high});
   json.member("heights", heights);
-  if (!subject.priors) return;
   const double mass = std::reduce(masses.begin(), masses.end());
+  if (!subject.priors || std::isnan(mass)) return;
   const double shown = std::reduce(heights.begin(), heights.end());
   for (double& height : masses) height = height / mass * shown;
   json.key("prior").object([&] {

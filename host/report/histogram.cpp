@@ -26,6 +26,17 @@ double weight_of(const Data& data, std::size_t row) {
 
 double or_else(double end, double open) { return std::isfinite(end) ? end : open; }
 
+/// Without the intervals that have an open end, unless all do: nothing can be drawn beyond a censoring point.
+std::vector<double> sorted_positions(const Data& sample, std::size_t column) {
+  const std::vector<double> positions = positions_of(sample, column);
+  std::vector<std::size_t> rows = ordered_rows(sample, positions, 2 * sample_rows);
+  const auto open = [&](std::size_t row) {
+    return sample.lower && !std::isfinite(sample.upper->values[row] - sample.lower->values[row]);
+  };
+  if (!std::ranges::all_of(rows, open)) std::erase_if(rows, open);
+  return picked(positions, rows);
+}
+
 /// Equal bins over `sorted`, less the values far beyond its central 98%.
 std::vector<double> edges_for(const std::vector<double>& sorted, double observations, bool counts, int components) {
   const std::size_t tail = sorted.size() < 50 ? 0 : std::max<std::size_t>(1, sorted.size() / 100);
@@ -50,7 +61,8 @@ std::vector<double> edges_for(const std::vector<double>& sorted, double observat
 }
 
 /// Observations in each of equal bins, then those outside.
-std::vector<double> count_values(const Data& data, std::size_t column, const std::vector<double>& edges) {
+std::vector<double> count_values(const Data& data, std::size_t column, const Histogram& histogram) {
+  const std::vector<double>& edges = histogram.edges;
   const std::size_t bins = edges.size() - 1;
   const double per_unit = static_cast<double>(bins) / (edges.back() - edges.front());
   const bool plain = data.columns.size() == 1 && !data.counts && !data.error && !data.trials;
@@ -58,8 +70,9 @@ std::vector<double> count_values(const Data& data, std::size_t column, const std
   std::vector<double> counts(bins + 1);
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (std::isnan(values[row])) continue;
-    const bool inside = values[row] >= edges.front() && values[row] <= edges.back();
-    const auto bin = inside ? std::min<std::size_t>((values[row] - edges.front()) * per_unit, bins - 1) : bins;
+    const double value = histogram.logarithmic ? std::log(values[row]) : values[row];
+    const bool inside = value >= edges.front() && value <= edges.back();
+    const auto bin = inside ? std::min<std::size_t>((value - edges.front()) * per_unit, bins - 1) : bins;
     counts[bin] += plain ? 1 : weight_of(data, row);
   }
   return counts;
@@ -188,11 +201,14 @@ Histogram histogram_of(const Data& data, const Data& sample, std::size_t column,
   if (data.bin_upper && data.rows() > 2 && data.rows() <= 2 * most_bins) {
     counts = count_bins(data, widen, edges);
   } else {
-    const std::vector<double> positions = positions_of(sample, column);
-    const std::vector<double> sorted = picked(positions, ordered_rows(sample, positions, 2 * sample_rows));
+    std::vector<double> sorted = sorted_positions(sample, column);
     if (sorted.empty()) return histogram;
+    // On a plain axis, most of such values would fall in the first bar or two.
+    histogram.logarithmic = !sample.lower && is_logarithmic(find_family(fit.family).axis) && sorted.front() > 0 &&
+                            sorted[sorted.size() * 49 / 50] > 30 * sorted[sorted.size() / 4];
+    for (double& value : sorted) value = histogram.logarithmic ? std::log(value) : value;
     edges = edges_for(sorted, sample.lower ? sorted.size() : fit.observations, discrete, fit.k);
-    counts = sample.lower ? count_intervals(sample, edges, widen) : count_values(data, column, edges);
+    counts = sample.lower ? count_intervals(sample, edges, widen) : count_values(data, column, histogram);
   }
   const double total = std::reduce(counts.begin(), counts.end());
   histogram.outside = counts.back() / total;

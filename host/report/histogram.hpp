@@ -20,6 +20,7 @@ std::vector<double> positions_of(const Data& sample, std::size_t column);
 std::vector<std::size_t> ordered_rows(const Data& sample, const std::vector<double>& positions, std::size_t most);
 
 struct Histogram {
+  bool logarithmic = false;  ///< The edges and the density are then those of the values' natural logarithms.
   std::vector<double> edges;
   std::vector<double> heights;  ///< Density among all observations, those outside the edges included.
   double outside = 0;           ///< The share of those.

@@ -49,23 +49,43 @@ void write_band(JsonWriter& json, const Band& band, double height, bool with_int
   json.member("q95", coarse(band.q95, height));
 }
 
+void to_density_of_logarithm(const std::vector<double>& grid, Prediction& curves) {
+  const auto stretch = [&](std::vector<double>& density) {
+    std::ranges::transform(density, grid, density.begin(), std::multiplies());
+  };
+  for (const auto part : {&Band::mean, &Band::q5, &Band::q95}) stretch(curves.density.*part);
+  for (Band& component : curves.component_density) stretch(component.mean);
+}
+
 void write_column(JsonWriter& json, const Subject& subject, std::size_t column, const Histogram& histogram) {
   const Fit& fit = subject.fit;
   const Family& family = find_family(fit.family);
   const double margin = (histogram.edges.back() - histogram.edges.front()) / 20;
-  const double floor = family.axis == Axis::real ? -kernels::infinity : family.continuous() ? 0 : -0.5;
-  const double low = std::max(histogram.edges.front() - margin, floor);
-  const double high = histogram.edges.back() + std::max(margin, family.continuous() ? 0.0 : 1.0);
+  const bool logarithmic = histogram.logarithmic;
+  const auto values_at = [&](std::vector<double> places) {
+    for (double& place : places) place = logarithmic ? std::exp(place) : place;
+    return places;
+  };
+  const double floor = family.axis == Axis::real || logarithmic ? -kernels::infinity : family.continuous() ? 0 : -0.5;
+  const std::vector<double> range =
+      values_at({std::max(histogram.edges.front() - margin, floor),
+                 histogram.edges.back() + std::max(margin, family.continuous() ? 0.0 : 1.0)});
   const std::vector<double> crowd = positions_of(observations_of(subject.sample, column, 40), column);
-  const std::vector<double> grid = grid_for(fit, subject.options, low, high, crowd);
+  const std::vector<double> grid = grid_for(fit, subject.options, range[0], range[1], logarithmic, crowd);
   const double height = std::ranges::max(histogram.heights);
-  const Prediction curves = curves_of(subject.thinned, subject.options, subject.sample, column, grid);
+  const auto curves_along = [&](const Fit& some) {
+    Prediction curves = curves_of(some, subject.options, subject.sample, column, grid);
+    if (logarithmic) to_density_of_logarithm(grid, curves);
+    return curves;
+  };
+  const Prediction curves = curves_along(subject.thinned);
 
   json.member("name",
               column_names(subject.sample.columns.empty() ? fit.columns : std::vector{fit.columns[column]}, " to "));
   json.member("discrete", !family.continuous());
-  json.member("range", std::vector{low, high});
-  json.member("edges", histogram.edges);
+  json.member("log", logarithmic);
+  json.member("range", range);
+  json.member("edges", values_at(histogram.edges));
   json.member("heights", coarse(histogram.heights, height));
   json.member("outside", histogram.outside);
   json.member("x", grid);
@@ -77,7 +97,7 @@ void write_column(JsonWriter& json, const Subject& subject, std::size_t column, 
   write_objects(json, "modes", first_of(fit.modes, most_modes), [&](const Mode& mode) {
     json.member("mass", mode.mass);
     const Fit peak = with_draws(fit, fit.draws.names, mode.parameters);
-    write_components(json, curves_of(peak, subject.options, subject.sample, column, grid), height);
+    write_components(json, curves_along(peak), height);
   });
 }
 

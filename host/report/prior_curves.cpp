@@ -9,17 +9,28 @@
 #include "host/model/law.hpp"
 #include "host/model/state.hpp"
 #include "host/support/sort.hpp"
+#include "manychain/diagnose.hpp"
 
 namespace manychain {
 namespace {
 
 constexpr std::size_t prior_draws = 4000;
 
-/// The law of value^power.
+/// The law of value^power, or for a correlation r that of (1 + r) / 2.
 struct OwnLaw {
   Law law;
   double power = 1;
+  bool correlation = false;
+
+  [[nodiscard]] double argument(double value) const {
+    if (correlation) return (1 + value) / 2;
+    return power == 1 ? value : std::pow(std::max(value, 0.0), power);
+  }
 };
+
+bool is_correlation(const Model& model, const Quantity& quantity) {
+  return model.is_pair(quantity.part % model.part_size() - 1);
+}
 
 std::optional<OwnLaw> own_law(const Model& model, const Quantity& quantity) {
   if (quantity.part % model.part_size() == 0) {
@@ -27,6 +38,11 @@ std::optional<OwnLaw> own_law(const Model& model, const Quantity& quantity) {
     const double own = model.concentration[quantity.part / model.part_size()];
     const double rest = std::reduce(model.concentration.begin(), model.concentration.end()) - own;
     return OwnLaw{{Distribution::beta, {own, rest}, 0, 1}};
+  }
+  if (is_correlation(model, quantity)) {
+    // The coordinates are partial correlations, but the first is a plain one, and under LKJ all plain ones are alike.
+    const int first = model.source[(quantity.part / model.part_size() + 1) * model.slots - model.pairs];
+    return OwnLaw{model.coordinates[first - model.log_ratios].law, 1, true};
   }
   const auto found = std::ranges::find(model.coordinates, quantity.name, &Coordinate::name);
   if (found == model.coordinates.end()) return std::nullopt;
@@ -65,14 +81,13 @@ PriorCurves prior_curves(Model model) {
 }
 
 double prior_mass(const PriorCurves& priors, std::size_t quantity, double from, double to) {
-  const std::optional<OwnLaw> own = own_law(priors.model, priors.model.quantities[quantity]);
+  const Model& model = priors.model;
+  if (!model.wishart.empty() && is_correlation(model, model.quantities[quantity])) return unknown;
+  const std::optional<OwnLaw> own = own_law(model, model.quantities[quantity]);
   if (!own) return share_below(priors.draws[quantity], to) - share_below(priors.draws[quantity], from);
-  const auto raised = [&](double value) {
-    return own->power == 1 ? value : std::pow(std::max(value, 0.0), own->power);
-  };
   Law part = own->law;
-  part.lower = std::max(part.lower, std::min(raised(from), raised(to)));
-  part.upper = std::min(part.upper, std::max(raised(from), raised(to)));
+  part.lower = std::max(part.lower, std::min(own->argument(from), own->argument(to)));
+  part.upper = std::min(part.upper, std::max(own->argument(from), own->argument(to)));
   return part.lower < part.upper ? law_mass(part) / law_mass(own->law) : 0;
 }
 

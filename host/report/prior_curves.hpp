@@ -16,7 +16,7 @@ struct PriorCurves {
 
 PriorCurves prior_curves(Model model);
 
-/// The prior probability that the quantity lies between two values.
+/// The prior probability that the quantity lies between two values; unknown for a correlation under `inv_wishart`.
 double prior_mass(const PriorCurves& priors, std::size_t quantity, double from, double to);
 
 }  // namespace manychain

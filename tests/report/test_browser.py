@@ -1,10 +1,12 @@
 """Opens each kind of report in headless Chromium."""
 
 import csv
+import math
 import random
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -122,6 +124,51 @@ def test_counts_are_drawn_at_whole_numbers(reader: Reader) -> None:
     table = reader.table(["y", "n"], [[0, 50], [1, 30], [2, 10], [7, 10]])
     data = reader.open(MIXTURE, "fit", table, *BRIEF, "--family", "poisson", "--column", "y", "--counts", "n")
     assert data["mixture"]["columns"][0]["x"] == list(range(9))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(f"--column y --family {name}" for name in ("student-t", "lognormal", "gamma", "exponential", "weibull")),
+        "--column whole --family negative-binomial",
+        "--column whole --family binomial --trials trials",
+        "--column y --error error",
+        "--column whole --rounded 1",
+        "--column y --truncate 30:",
+        "--lower low --upper high",
+    ],
+)
+def test_every_kind_of_data_lies_under_a_curve_of_the_same_area(reader: Reader, options: str) -> None:
+    values = list(map(float, example_values()))
+    rows = [[y, round(y), 110 + i % 20, 1 + i % 3, min(y, 90), y + 2 if y < 90 else ""] for i, y in enumerate(values)]
+    table = reader.table(["y", "whole", "trials", "error", "low", "high"], rows)
+    (column,) = reader.open(MIXTURE, "fit", table, *BRIEF, *options.split())["mixture"]["columns"]
+    assert "could not be drawn" not in reader.text("#verdict")
+    bars = sum(height * (b - a) for height, (a, b) in zip(column["heights"], pairwise(column["edges"]), strict=True))
+    assert bars + column["outside"] == pytest.approx(1, abs=0.01)
+    curve = sum(
+        (b - a) * (f + g) / 2 for (a, f), (b, g) in pairwise(zip(column["x"], column["density"]["mean"], strict=True))
+    )
+    # An exponential mixture suits these data badly, and has most of its mass beyond them.
+    assert curve == pytest.approx(0.4 if "exponential" in options else bars, abs=0.1)
+
+
+def test_widely_spread_values_get_a_logarithmic_axis(reader: Reader) -> None:
+    table = reader.table(["y"], [[math.exp(float(y) / 10)] for y in example_values()])
+    (column,) = reader.open(MIXTURE, "fit", table, "--family", "lognormal", "--ess", "1000")["mixture"]["columns"]
+    step = math.log(column["x"][2] / column["x"][1])
+    assert column["log"] and sum(column["density"]["mean"]) * step == pytest.approx(1, abs=0.02)
+
+
+def test_mvnormal_has_tilted_ellipses_and_the_prior_of_a_correlation(reader: Reader) -> None:
+    noise = random.Random(1)
+    rows = [[y, float(y) + noise.gauss(0, 5)] for y in example_values()]
+    options = ("--column", "a", "--column", "b", "--family", "mvnormal", "--prior", "corr ~ lkj_corr(1)")
+    data = reader.open(MIXTURE | {"scatter"}, "fit", reader.table(["a", "b"], rows), *options, "--ess", "1000")
+    assert [0.5 < ellipse["corr"][0][1] < 0.95 for ellipse in data["mixture"]["ellipses"]] == [True, True]
+    # With two columns, that prior is uniform from -1 to 1.
+    corr = data["draws"]["parameters"][-1]
+    assert corr["prior"]["mass"] == pytest.approx((corr["range"][1] - corr["range"][0]) / 2, rel=1e-3)
 
 
 def test_data_that_cannot_be_drawn_do_not_cost_the_run(reader: Reader) -> None:

@@ -1,7 +1,7 @@
 // Figures of a fitted mixture over its data: densities, memberships, sampled labels and scatter plots.
 
 /** A column's axis. Counts sit at whole numbers. */
-const columnAxis = (column) => ({ label: column.name, domain: column.range, whole: column.discrete });
+const columnAxis = (column) => ({ label: column.name, domain: column.range, whole: column.discrete, log: column.log });
 
 /** Few enough counts are drawn as dots, which shows that nothing lies between them. */
 const dotted = (column) => column.discrete && column.x.length <= 60;
@@ -19,9 +19,9 @@ function componentMarks(column, components, ceiling) {
     at: column.x[curve.indexOf(d3.max(curve))],
     height: Math.min(d3.max(curve), ceiling),
   }));
+  const along = scaleOf(column, column.range, [0, 1]);
   const placed = [];
-  const clear = (a, b) =>
-    Math.abs(a.at - b.at) > (column.range[1] - column.range[0]) / 40 || Math.abs(a.height - b.height) > ceiling / 14;
+  const clear = (a, b) => Math.abs(along(a.at) - along(b.at)) > 1 / 40 || Math.abs(a.height - b.height) > ceiling / 14;
   for (const peak of sortedBy(peaks, (p) => -p.height)) {
     if (components.length > 1 && peak.height > 0 && placed.every((other) => clear(peak, other))) placed.push(peak);
   }
@@ -44,7 +44,10 @@ function densityPanel(column, extra) {
   return {
     note: column.outside > 0 && `${percent(column.outside)} of the data lie outside the bars`,
     x: columnAxis(column),
-    y: { label: column.discrete ? "probability" : "density", domain: [0, ceiling] },
+    y: {
+      label: column.discrete ? "probability" : column.log ? "density of the logarithm" : "density",
+      domain: [0, ceiling],
+    },
     marks: [
       bars(column.edges, column.heights, DATA_BARS),
       band(x, density.q5, density.q95, { fill: INK, "fill-opacity": 0.15 }),
