@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 import pytest
 from command import BRIEF, EXAMPLE, example_values, output_of, strict_json
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 MARKUP = "</script><img src=x onerror=console.error(1)>&amp;<!--"
 POSTERIOR = {"histograms", "pairs", "traces", "ranks", "autocorrelation"}
@@ -33,11 +33,12 @@ SURVEY = """() => Object.fromEntries([...document.querySelectorAll("figure.plot"
 
 
 @pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
+def page() -> Iterator[Page]:
+    """One for all tests, since each new one starts a process."""
     program = shutil.which("chromium")
     assert program, "chromium is not installed; ./dev test installs it"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program).new_page()
 
 
 @dataclass
@@ -73,14 +74,18 @@ class Reader:
 
 
 @pytest.fixture
-def reader(browser: Browser, tmp_path: Path) -> Iterator[Reader]:
-    page = browser.new_page()
+def reader(page: Page, tmp_path: Path) -> Iterator[Reader]:
     faults: list[str] = []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda request: None if request.url.endswith("/report.html") else faults.append(request.url))
+    listeners: dict[Any, Any] = {
+        "console": lambda message: faults.append(message.text),
+        "pageerror": lambda error: faults.append(str(error)),
+        "request": lambda request: None if request.url.endswith("/report.html") else faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
     yield Reader(page, tmp_path, faults)
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert faults == []
 
 
