@@ -64,9 +64,9 @@ Recommendation recommend(const Sensitivity& study) {
         "No start is good enough for {} steps of plain Metropolis. Use manychain fit with its default --init auto and "
         "--moves auto, which seed every mode and jump between them, and burn in for as long as they need.",
         study.steps);
-    if (2.5 * best.bias_noise > Sensitivity::bias_limit) {
+    if (const double noise = 1 / std::sqrt(best.chains); 2.5 * noise > Sensitivity::bias_limit) {
       advice.message +=
-          fmt::format(" With so few chains, noise alone gives a bias of about {:.2f} sd: use more.", best.bias_noise);
+          fmt::format(" With so few chains, noise alone gives a bias of about {:.2f} sd: use more.", noise);
     }
   }
   for (const Start& start : study.starts) {
