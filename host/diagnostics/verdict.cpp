@@ -53,7 +53,7 @@ std::string names_of(const Parameters& parameters, double Summary::*statistic = 
 void explain_unknowns(const Draws& draws, const Parameters& parameters, std::vector<Problem>& problems) {
   if (const auto bad = above(0, parameters, [](Parameter p) { return p.evidence->finite ? 0 : 1; }); !bad.empty()) {
     problems.push_back({"non-finite", fmt::format("Some draws of {} are missing or infinite, so no statistics are "
-                                                  "given there. Find where the sampler produced them.",
+                                                  "given there. A prior may be so wide that they overflow.",
                                                   names_of(bad))});
   }
   if (draws.draws < fewest_draws) {
@@ -63,10 +63,12 @@ void explain_unknowns(const Draws& draws, const Parameters& parameters, std::vec
     return;
   }
   if (const auto bad = above(0, parameters, [](Parameter p) { return p.evidence->constant ? 1 : 0; }); !bad.empty()) {
-    problems.push_back({"constant", fmt::format("All draws of {} are the same, so R-hat and ESS are undefined. Unless "
-                                                "the value is fixed by design, the sampler is stuck: check its starts "
-                                                "and step size.",
-                                                names_of(bad))});
+    problems.push_back(
+        {"constant",
+         fmt::format("All draws of {} are the same, so R-hat and ESS are undefined. Unless "
+                     "the value is fixed by design (then --ignore it), the sampler is stuck: check its starts "
+                     "and step size.",
+                     names_of(bad))});
   }
   if (draws.chains == 1) {
     problems.push_back({"one-chain", "R-hat compares chains, and there is only one. Run 4 or more, started apart."});

@@ -50,7 +50,7 @@ Fit describe(const Fitting& run, const Observations& data) {
 
 /// The chains may have found modes that the search missed: in their densest draws, or where the proposal has members.
 void search_the_draws(Fitting& run, const Tuner& tuner, const States& sample) {
-  if (run.search.brief || tuner.members().size() <= 4) return;
+  if (run.search.brief || (tuner.members().size() <= 4 && run.modes.map() != nullptr)) return;
   const States some = sample.topRows(std::min<Index>(sample.rows(), 1024));
   Index densest = 0;
   evaluate(run.ladder.target(), some, run.runner.threads()).log_density().maxCoeff(&densest);
@@ -63,20 +63,26 @@ void search_the_draws(Fitting& run, const Tuner& tuner, const States& sample) {
 void report_modes(const Workings& workings, Fit& fit) {
   const Fitting& run = workings.run;
   const Sampled& sampled = workings.sampled;
-  const std::vector<Member> members = run.modes.massive(kernels::lookup_size, 15);
+  // Climbs that ended on a ridge are no modes. If all did, the best stands for the ridge.
+  Modes modes = run.modes;
+  std::erase_if(modes.peaks, [](const Peak& peak) { return !peak.interior; });
+  if (modes.peaks.empty()) modes.peaks = {run.modes.peaks[0]};
+  const std::vector<Member> members = modes.massive(kernels::lookup_size, 15);
   const States some = sampled.sample.topRows(std::min<Index>(sampled.sample.rows(), members.size() > 4 ? 8192 : 32768));
   std::vector<int> nearest = nearest_members(members, some);
-  // With more labellings than were climbed, a draw that is far from its nearest mode belongs to one not listed.
-  for (int m = 0; !run.model.symmetric() && members.size() > 12 && m < std::ssize(members); ++m) {
+  for (int m = 0; members.size() > 1 && m < std::ssize(members); ++m) {
     const Eigen::ArrayXd distances = members[m].squared_distances(some);
     for (Index row = 0; row < some.rows(); ++row) {
       if (nearest[row] == m && distances[row] > 40.0 + 4 * run.model.dimension()) nearest[row] = -1;
     }
   }
-  for (int m = 0; m < std::ssize(run.modes.peaks); ++m) {
-    const Peak& peak = run.modes.peaks[m];
+  // A draw far from every mode says nothing of their shares, unless there are more labellings than were climbed.
+  if (run.model.symmetric() || members.size() <= 12) std::erase(nearest, -1);
+  if (nearest.size() < 100) nearest = {0};
+  for (int m = 0; m < std::ssize(modes.peaks); ++m) {
+    const Peak& peak = modes.peaks[m];
     const double mass = static_cast<double>(std::ranges::count(nearest, m)) / static_cast<double>(nearest.size());
-    if (&peak == run.modes.map()) fit.map = workings.mode_of(peak, mass);
+    if (&peak == modes.map()) fit.map = workings.mode_of(peak, mass);
     if (mass >= 1e-3) fit.modes.push_back(workings.mode_of(peak, mass));
   }
   std::ranges::stable_sort(fit.modes, std::greater(), &Mode::mass);

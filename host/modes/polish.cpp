@@ -136,7 +136,7 @@ struct Ascent {
       trial = point + 0.3 * move;
       return;
     }
-    sds = (slopes.curvature.array() > 0).select(slopes.curvature.array().rsqrt().min(4 * sds.array()), sds);
+    sds = (slopes.curvature.array() > 0).select(slopes.curvature.array().rsqrt().min(4 * sds.array()), 1.5 * sds);
     if (first) {
       inverse = sds.cwiseAbs2().asDiagonal();
     } else if (const VectorXd change = gradient - slopes.gradient; change.dot(move) > 0) {

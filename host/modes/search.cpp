@@ -196,7 +196,7 @@ std::vector<Member> Modes::massive(std::size_t most, double within) const {
 const Peak* Modes::map() const {
   const auto highest =
       std::ranges::max_element(peaks, {}, [](const Peak& p) { return std::pair(p.interior, p.height); });
-  return highest->interior ? &*highest : nullptr;
+  return highest != peaks.end() && highest->interior ? &*highest : nullptr;
 }
 
 void add_modes(const Search& search, std::vector<State> states, std::size_t most, Modes& modes) {
@@ -205,8 +205,11 @@ void add_modes(const Search& search, std::vector<State> states, std::size_t most
     pull_within_bounds(model, state);
     state = sorted_state(model, modes.key, std::move(state));
   }
+  // A climb that ended on a slope has no shape to speak of, so it stands only for its own end.
   const auto within = [&](const State& state, double distance) {
-    return std::ranges::any_of(modes.peaks, [&](const Peak& peak) { return squared_distance(peak, state) < distance; });
+    return std::ranges::any_of(modes.peaks, [&](const Peak& peak) {
+      return (peak.interior || distance < 1) && squared_distance(peak, state) < distance;
+    });
   };
   for (std::size_t wave = 1; most > 0; wave = search.brief ? 1 : 2 * wave) {
     std::erase_if(states, [&](const State& state) { return within(state, 4 + 0.5 * model.dimension()); });
@@ -246,8 +249,9 @@ Modes find_modes(const Search& search) {
 
   // EM hardly sees the priors, so a user's may favour modes that only a climb from the prior finds.
   const bool chosen = std::ranges::any_of(model.coordinates, &Coordinate::chosen);
-  if (modes.peaks.empty() || (chosen && !search.brief)) {
-    states.assign(modes.peaks.empty() ? 16 : std::min<std::size_t>(climbs / 4, 7), {});
+  const bool lost = modes.map() == nullptr;  // as when a far outlier sets the moments
+  if (lost || (chosen && !search.brief)) {
+    states.assign(modes.peaks.empty() ? 16 : std::min<std::size_t>(climbs / 4 + (lost ? 2 : 0), 7), {});
     for (State& state : states) state = draw_prior(model, random);
     add_modes(search, states, states.size(), modes);
   }

@@ -168,7 +168,9 @@ double refit(const Target& target, std::vector<Member>& members, const Pool& poo
     worst = cover(target, members, pool, shares, log_proposal, how.most);
   }
   const double growth = std::max(1.0, static_cast<double>(how.wanted) / static_cast<double>(members.size()));
-  const auto [states, weights] = thin_out(members, pool.states, growth * dimension * (dimension + 80));
+  States states;
+  ArrayXf weights;
+  std::tie(states, weights) = thin_out(members, pool.states, growth * dimension * (dimension + 80));
 
   std::vector<MatrixXd> earlier;
   for (int iteration = 0; iteration < how.iterations; ++iteration) {
