@@ -3,10 +3,12 @@
 import contextlib
 import json
 import os
+import select
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,6 +25,7 @@ T = TypeVar("T")
 BENCH = Path(__file__).resolve().parents[1]
 MANYCHAIN = os.environ.get("MANYCHAIN", str(BENCH.parent / "build/manychain"))
 CASES = BENCH.parent.parent / "shared/reference/cases.json"
+PATIENCE = 400  # seconds, for a peer to compile and take one timing
 
 
 @dataclass(frozen=True)
@@ -118,12 +121,21 @@ def peer(script: str, *arguments: object) -> Iterator[Callable[[], Result]]:
 
         def measure() -> Result:
             os.write(process().stdin.fileno(), b"\n")
+            if not select.select([process().stdout], [], [], PATIENCE)[0]:
+                process().kill()
+                raise Failed(f"{script} gave no result in {PATIENCE} s")
             if line := process().stdout.readline():
                 return dict(json.loads(line))
             errors.seek(0)
             raise Failed(last_line(errors.read()))
 
         yield measure
+
+
+def start_together(*peers: Callable[[], Result]) -> None:
+    """Lets peers compile at the same time, and drops their first timings. Only their sampling rates stay true."""
+    with ThreadPoolExecutor(len(peers)) as pool:
+        list(pool.map(lambda measure: measure(), peers))
 
 
 def alternate(repeats: int, *measures: Callable[[], Any]) -> list[list[Any]]:

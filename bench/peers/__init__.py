@@ -3,6 +3,3 @@
 import os
 
 CORES = len(os.sched_getaffinity(0))
-
-# JAX reads this once, and some libraries start JAX as they are imported.
-os.environ["JAX_NUM_CPU_DEVICES"] = str(CORES)

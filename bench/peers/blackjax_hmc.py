@@ -5,7 +5,6 @@ Usage: python -m peers.blackjax_hmc two-clusters
 
 from typing import Any
 
-import blackjax
 import jax
 import jax.numpy as jnp
 
@@ -23,9 +22,11 @@ def main() -> None:
     parser.add_argument("--warmup", type=int, default=500)
     parser.add_argument("--leapfrog", type=int, default=3, help="steps in a trajectory")
     arguments = parser.parse_args()
-    where = devices()
     problem = load(arguments.problem)
     density = Density(problem)
+    where = devices(density.dimension)
+    import blackjax  # not before, because this starts JAX
+
     each = max(arguments.chains // len(where), 1) if arguments.chains else 32 if where[0].platform == "cpu" else 16384
 
     def log_density(position: Traced) -> Traced:

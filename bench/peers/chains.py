@@ -28,11 +28,6 @@ def compile_for(devices: list[Any], function: Callable[..., Any], *arguments: An
     return Compiled(*timed(lambda: jax.pmap(function, devices=devices).lower(*arguments).compile()))
 
 
-def over_chains(function: Callable[..., Any], chains: int) -> Callable[..., Any]:
-    """A lone chain is spared `vmap`, which makes every branch and loop do the work of its worst case."""
-    return jax.vmap(function) if chains > 1 else lambda *arguments: jax.lax.map(lambda x: function(*x), arguments)
-
-
 def joined(stretches: list[Traced]) -> Array:
     """[chain, draw, coordinate] from stretches of [device, chain, draw, coordinate]."""
     return np.concatenate([np.asarray(draws).reshape(-1, *draws.shape[2:]) for draws in stretches], axis=1)

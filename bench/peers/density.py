@@ -1,5 +1,6 @@
 """A problem's log posterior in JAX, shared by every peer that takes a function. Constants are left out."""
 
+import os
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -9,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import erfc, gammaln
 
+from peers import CORES
 from peers.problem import Array, Columns, Prior, Problem
 
 Traced = Any
@@ -16,8 +18,15 @@ Values = dict[str, Traced]
 FAR = 1e6  # stands for an open end, since infinity has no gradient
 
 
-def devices() -> list[Any]:
-    """One for each core, or else the first accelerator."""
+def devices(matrix_size: int = 0) -> list[Any]:
+    """One for each core, or else the first accelerator. Call before any other use of JAX.
+
+    `matrix_size` is that of the matrices that each chain will factorise. On a CPU, JAX 0.10 hands batches of large ones
+    to its thread pool, and deadlocks unless that has more threads than there are devices.
+    """
+    jax.config.update("jax_num_cpu_devices", CORES)
+    if matrix_size > 8:
+        os.environ["PJRT_NPROC"] = str(3 * CORES)
     found: list[Any] = jax.local_devices()
     return found if found[0].platform == "cpu" else found[:1]
 

@@ -36,12 +36,14 @@ def main() -> None:
         return np.array([np.pad(c, (0, longest - len(c))) for c in columns], np.float32).reshape(*shape, longest)
 
     def warm_up(key: Traced, position: Traced, rows: Values) -> Any:
-        return advance(start(key, position, [rows]), WARMUP, [rows])[0]
+        return advance(start(key, position, [rows]), 0, WARMUP, [rows])[0]
 
     rows = {"y": padded(groups), "count": padded([np.ones(len(y)) for y in groups])}
     first = jax.random.split(jax.random.PRNGKey(1), shape), density.starts(*shape), rows
     warm = compile_for(where, jax.vmap(warm_up), *first)
-    sample = compile_for(where, jax.vmap(lambda state, rows: advance(state, DRAWS, [rows])[1]), warm(*first)[0], rows)
+    sample = compile_for(
+        where, jax.vmap(lambda state, rows: advance(state, WARMUP, DRAWS, [rows])[1]), warm(*first)[0], rows
+    )
 
     def measure() -> Result:
         state, warmup_seconds = warm(*first)

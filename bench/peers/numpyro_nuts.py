@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 from numpyro.infer.hmc import hmc
 
-from peers.chains import compile_for, continuing, over_chains
+from peers.chains import compile_for, continuing
 from peers.density import Density, Traced, Values, devices
 from peers.problem import load
 from peers.sampling import sampler_parser, serve_sampler
@@ -19,7 +19,7 @@ DRAWS = 100  # in a stretch
 
 
 def nuts(density: Density, warmup: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """`start(key, position, parts)` gives a chain's state, and `advance(state, draws, parts)` that and draws."""
+    """`start(key, position, parts)` gives a chain's state, and `advance` a later one with the draws between."""
     init_kernel, sample_kernel = hmc(potential_fn_gen=lambda parts: lambda u: -density(u, parts), algo="NUTS")
 
     def start(key: Traced, position: Traced, parts: list[Values] | None = None) -> Any:
@@ -34,12 +34,14 @@ def nuts(density: Density, warmup: int) -> tuple[Callable[..., Any], Callable[..
             rng_key=key,
         )
 
-    def advance(state: Any, draws: int, parts: list[Values] | None = None) -> Any:
-        def step(state: Any, _: None) -> Any:
-            state = sample_kernel(state, model_args=(parts,))
+    def advance(state: Any, done: Traced, draws: int, parts: list[Values] | None = None) -> Any:
+        """`done` counts the steps so far for all chains. Under `vmap` their own counts would make every step adapt."""
+
+        def step(state: Any, index: Traced) -> Any:
+            state = sample_kernel(state._replace(i=index), model_args=(parts,))
             return state, state.z
 
-        return jax.lax.scan(step, state, length=draws)
+        return jax.lax.scan(step, state, done + jnp.arange(draws))
 
     return start, advance
 
@@ -49,16 +51,23 @@ def main() -> None:
     parser.add_argument("--chains", type=int, help="by default, a number that suits the device")
     parser.add_argument("--warmup", type=int, default=300, help=f"a multiple of {DRAWS}")
     arguments = parser.parse_args()
-    where = devices()
     problem = load(arguments.problem)
     density = Density(problem)
+    where = devices(density.dimension)
     each = max((arguments.chains or (32 * len(where) if where[0].platform == "cpu" else 8192)) // len(where), 1)
 
     start, advance = nuts(density, arguments.warmup)
     first = jax.random.split(jax.random.PRNGKey(1), (len(where), each)), density.starts(len(where), each)
     begin = compile_for(where, jax.vmap(start), *first)
     state, seconds = begin(*first)
-    stretch = compile_for(where, over_chains(lambda state: advance(state, DRAWS), each), state)
+
+    def go_on(chains: Any) -> Any:
+        states, done = chains
+        states, draws = jax.vmap(lambda state: advance(state, done, DRAWS))(states)
+        return (states, done + DRAWS), draws
+
+    state = state, jnp.zeros(len(where), int)
+    stretch = compile_for(where, go_on, state)
     for _ in range(arguments.warmup // DRAWS):
         (state, _), more = stretch(state)
         seconds += more

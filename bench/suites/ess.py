@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from scipy.stats import chi2
 
 from harness.agreement import same_posterior
-from harness.programs import CASES, Settings, alternate, each, fit, peer
+from harness.programs import CASES, Settings, alternate, each, fit, peer, start_together
 from harness.tables import Check, Row, Table, at_least, ratio, spread
 
 PEERS = {"JAX random walk": "jax_walk", "NumPyro NUTS": "numpyro_nuts", "BlackJAX HMC": "blackjax_hmc"}
@@ -22,6 +22,7 @@ def compare(settings: Settings, name: str, ess: int) -> list[Row]:
     with contextlib.ExitStack() as stack:
         seconds = settings.size(0.5, 0.1)
         peers = [stack.enter_context(peer(script, name, "--seconds", seconds)) for script in PEERS.values()]
+        start_together(*peers[1:])  # the walk picks its settings by timing them, and so starts alone
         ours, *others = alternate(settings.repeats, lambda: fit(name, "--ess", ess), *peers)
     sampling, whole = each(ours, "ess_per_second"), [result["ess"] / result["process_seconds"] for result in ours]
     rows: list[Row] = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.agreement import same_posterior
-from harness.programs import Settings, alternate, each, fit, input_of, peer
+from harness.programs import Settings, alternate, each, fit, input_of, peer, start_together
 from harness.tables import Row, Table, at_least, ratio, row, spread
 from peers import CORES
 from peers.problem import FAMILIES, KINDS
@@ -18,9 +18,11 @@ a normal one."""
 def compare(settings: Settings, name: str, ess: int) -> Row:
     seconds = settings.size(0.15, 0.03)
     rows = stepper(name, 0)()["nodes"]
-    walk = ["--seconds", seconds, "--chains", 128 * CORES, "--rng", "threefry2x32"]
+    walk = ["--seconds", seconds, "--chains", 64 * CORES, "--rng", "threefry2x32"]
     walk += ["--every-row"] if rows == input_of(name).rows else []
-    with peer("jax_walk", name, *walk) as jax, peer("numpyro_nuts", name, "--seconds", seconds) as nuts:
+    gradients = ["--seconds", seconds, "--chains", 16 * CORES, "--warmup", 200]
+    with peer("jax_walk", name, *walk) as jax, peer("numpyro_nuts", name, *gradients) as nuts:
+        start_together(jax, nuts)
         steps, walks, fits, chains = alternate(
             settings.repeats, stepper(name, seconds), jax, lambda: fit(name, "--ess", ess), nuts
         )
