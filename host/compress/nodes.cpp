@@ -4,7 +4,6 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
 #include "host/support/parallel.hpp"
 
@@ -24,8 +23,12 @@ Bin bin_of(const RowSet& rows, std::size_t first, std::size_t last) {
 bool is_exact(const Bin& bin, int order) { return bin.last - bin.first <= std::size_t(order) || bin.low == bin.high; }
 
 std::pair<Bin, Bin> halves(const RowSet& rows, const Bin& bin, double at) {
-  const auto inner = std::views::iota(bin.first + 1, bin.last - 1);
-  const std::size_t cut = *std::ranges::partition_point(inner, [&](std::size_t row) { return rows.value(row) <= at; });
+  std::size_t below = bin.first;
+  std::size_t cut = bin.last - 1;
+  while (cut - below > 1) {
+    const std::size_t row = std::midpoint(below, cut);
+    (rows.value(row) <= at ? below : cut) = row;
+  }
   return {bin_of(rows, bin.first, cut), bin_of(rows, cut, bin.last)};
 }
 

@@ -171,7 +171,13 @@ Fit Fitter::fit(int components, const std::function<void(const Workings&, const 
   BurnIn burn_in(run);
   fit.seconds.map = watch.lap() + std::exchange(seconds_preparing_, 0);
 
-  const std::optional<Problem> improper = find_impropriety(model);
+  std::optional<Problem> improper = find_impropriety(model);
+  if (!improper && run.modes.unreachable) {
+    improper = {"collapse",
+                "Under this prior a component shrinks onto tied values, to a width too small to compute with. If the "
+                "values are rounded, say so with --rounded STEP; otherwise use a scale prior that stays further from "
+                "0, such as the default."};
+  }
   const Sampled sampled = sample_posterior(run, burn_in, improper.has_value(), fit);
   fit.device = runner_->backend().device();
   fit.hardware = runner_->backend().hardware();

@@ -6,6 +6,7 @@
 
 #include "host/modes/guesses.hpp"
 #include "host/modes/labels.hpp"
+#include "host/modes/ties.hpp"
 #include "kernels/cpu/helpers.hpp"
 #include "kernels/prior.hpp"
 #include "manychain/error.hpp"
@@ -40,19 +41,6 @@ std::vector<double> ridges(const Model& model, bool single) {
     }
   }
   return ridge;
-}
-
-/// Runs EM from each of the moments, in place, and returns the states.
-States run_em(const Target& target, std::vector<Moments>& starts, int iterations, int threads) {
-  Eigen::MatrixXd moments = states_from(starts);
-  States states(moments.rows(), target.model->dimension());
-  Evaluation unused;
-  Task task = target.task();
-  attach(task, states, unused);
-  const std::vector<double> ridge = ridges(*target.model, target.single);
-  climb(task, {span_of(moments), span_of(ridge), iterations}, threads);
-  for (Index row = 0; row < moments.rows(); ++row) starts[row] = state_at(moments, row);
-  return states;
 }
 
 /// Whether EM shrank a component onto a row, or onto a node that only stands for rows.
@@ -171,7 +159,7 @@ void reconsider_key(const Search& search, Modes& modes) {
   }
   std::vector<double> key = choose_key(model, sketches);
   if (key == modes.key) return;
-  modes = {{}, std::move(key)};
+  modes = {{}, std::move(key), modes.unreachable};
   add_modes(search, states, states.size(), modes);
 }
 
@@ -227,6 +215,18 @@ void add_modes(const Search& search, std::vector<State> states, std::size_t most
   std::ranges::stable_sort(modes.peaks, std::greater(), &Peak::log_mass);
 }
 
+States run_em(const Target& target, std::vector<Moments>& starts, int iterations, int threads) {
+  Eigen::MatrixXd moments = states_from(starts);
+  States states(moments.rows(), target.model->dimension());
+  Evaluation unused;
+  Task task = target.task();
+  attach(task, states, unused);
+  const std::vector<double> ridge = ridges(*target.model, target.single);
+  climb(task, {span_of(moments), span_of(ridge), iterations}, threads);
+  for (Index row = 0; row < moments.rows(); ++row) starts[row] = state_at(moments, row);
+  return states;
+}
+
 State moment_estimate(const Target& target) {
   std::vector<Moments> starts = {equal_shares(*target.model, target.rows->points())};
   return best_labelling(*target.model, state_at(run_em(target, starts, 0, 1), 0));
@@ -255,6 +255,7 @@ Modes find_modes(const Search& search) {
     for (State& state : states) state = draw_prior(model, random);
     add_modes(search, states, states.size(), modes);
   }
+  if (!modes.peaks.empty()) add_tie_modes(search, modes);
   reconsider_key(search, modes);
   if (modes.peaks.empty()) {  // every climb ran into a spike
     Peak peak{sorted_state(model, modes.key, moment_estimate(search.target))};

@@ -87,6 +87,47 @@ TEST(Awkward, ANarrowModeOnTheCommonestRoundedValueIsFound) {
   EXPECT_NEAR(mean(result, fmt::format("mu[{}]", narrow)), commonest, 0.01);
 }
 
+// With m ties and log sigma ~ normal(0, s), the spike's log sigma is normal(-(m - 1) s^2, s).
+TEST(Awkward, ASpikeOnTiesIsFoundOrSaidToBeOutOfReach) {
+  Values values = simulate({{100, -4, 1}, {100, 4, 1}});
+  values.insert(values.end(), 45, 0.3);
+  const Fit found = fit(column(values), mixture_of(2, {"sigma ~ lognormal(0, 0.6)"}));
+  const int narrow = mean(found, "sigma[0]") < mean(found, "sigma[1]") ? 0 : 1;
+  EXPECT_TRUE(converged(found));
+  EXPECT_NEAR(std::log(summary(found, fmt::format("sigma[{}]", narrow)).q50), -44 * 0.36, 0.1);
+
+  const Fit lost = fit(column(values), with(mixture_of(2, {"sigma ~ lognormal(0, 2)"}), [](Options& o) {
+                         o.burn_in = 20;
+                         o.thin = 1;
+                         o.draws = 8;
+                       }));
+  EXPECT_FALSE(lost.converged);
+  EXPECT_TRUE(reports(lost, "collapse"));
+  EXPECT_FALSE(lost.log_evidence);
+}
+
+TEST(Awkward, AFewRowsInASpikeAreFoundWhateverTheSeed) {
+  const Data data = column(simulate({{500, 0, 1}, {10, 0.4, 1e-5}}));
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    const Fit result = fit(data, with(mixture_of(2, {"sigma ~ half_normal(5)"}), [&](Options& o) { o.seed = seed; }));
+    EXPECT_LT(std::min(mean(result, "sigma[0]"), mean(result, "sigma[1]")), 1e-3) << "seed " << seed;
+  }
+}
+
+TEST(Awkward, TooFewComponentsGiveOneEvidenceWhateverTheSeed) {
+  const Data data =
+      column(simulate({{30, -24, 1}, {30, -16, 1}, {30, -8, 1}, {30, 0, 1}, {30, 8, 1}, {30, 16, 1}, {30, 24, 1}}));
+  const auto evidence = [&](std::uint64_t seed) {
+    const Options options = mixture_of(4, {"mu ~ normal(0, 30)", "sigma ~ half_normal(5)"});
+    return fit(data, with(options, [&](Options& o) { o.seed = seed; })).log_evidence.value_or(Estimate{});
+  };
+  const Estimate first = evidence(1);
+  for (const std::uint64_t seed : {2, 3}) {
+    const Estimate other = evidence(seed);
+    EXPECT_NEAR(other.value, first.value, 5 * std::hypot(first.se, other.se)) << "seed " << seed;
+  }
+}
+
 TEST(Awkward, TooLittleDataNeedPriorsOfTheirOwn) {
   const Options proper = mixture_of(1, {"mu ~ normal(3, 4)", "sigma2 ~ inv_gamma(3, 2)"});
   for (const auto& fault : {std::pair(Values(5, 3), "every value in column 'y' is 3"),
