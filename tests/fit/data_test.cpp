@@ -109,7 +109,9 @@ TEST(Awkward, ASpikeOnTiesIsFoundOrSaidToBeOutOfReach) {
 TEST(Awkward, AFewRowsInASpikeAreFoundWhateverTheSeed) {
   const Data data = column(simulate({{500, 0, 1}, {10, 0.4, 1e-5}}));
   for (const std::uint64_t seed : {1, 2, 3}) {
-    const Fit result = fit(data, with(mixture_of(2, {"sigma ~ half_normal(5)"}), [&](Options& o) { o.seed = seed; }));
+    Options options = mixture_of(2, {"sigma ~ half_normal(5)"});
+    options.seed = seed;
+    const Fit result = fit(data, options);
     EXPECT_LT(std::min(mean(result, "sigma[0]"), mean(result, "sigma[1]")), 1e-3) << "seed " << seed;
   }
 }
@@ -118,8 +120,9 @@ TEST(Awkward, TooFewComponentsGiveOneEvidenceWhateverTheSeed) {
   const Data data =
       column(simulate({{30, -24, 1}, {30, -16, 1}, {30, -8, 1}, {30, 0, 1}, {30, 8, 1}, {30, 16, 1}, {30, 24, 1}}));
   const auto evidence = [&](std::uint64_t seed) {
-    const Options options = mixture_of(4, {"mu ~ normal(0, 30)", "sigma ~ half_normal(5)"});
-    return fit(data, with(options, [&](Options& o) { o.seed = seed; })).log_evidence.value_or(Estimate{});
+    Options options = mixture_of(4, {"mu ~ normal(0, 30)", "sigma ~ half_normal(5)"});
+    options.seed = seed;
+    return fit(data, options).log_evidence.value_or(Estimate{});
   };
   const Estimate first = evidence(1);
   for (const std::uint64_t seed : {2, 3}) {
