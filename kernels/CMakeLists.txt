@@ -1,5 +1,5 @@
 # Both back ends, as objects that join the sampling library.
-add_library(manychain_kernels OBJECT cpu/backend.cpp cuda/plan.cpp)
+add_library(manychain_kernels OBJECT cpu/backend.cpp cpu/buffer.cpp cpu/parallel.cpp cuda/plan.cpp)
 set(kernel_objects $<TARGET_OBJECTS:manychain_kernels>)
 
 if(MANYCHAIN_CUDA)

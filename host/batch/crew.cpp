@@ -5,7 +5,7 @@
 
 #include "host/batch/gatherer.hpp"
 #include "host/fit/limits.hpp"
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

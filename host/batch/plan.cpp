@@ -10,9 +10,9 @@
 
 #include "host/fit/fitter.hpp"
 #include "host/fit/limits.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/random.hpp"
 #include "host/support/sort.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

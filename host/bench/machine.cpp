@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "host/support/parallel.hpp"
 #include "host/support/stopwatch.hpp"
 #include "kernels/cpu/helpers.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace {

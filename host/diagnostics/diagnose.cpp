@@ -7,7 +7,7 @@
 
 #include "host/diagnostics/summarise.hpp"
 #include "host/diagnostics/verdict.hpp"
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

@@ -11,8 +11,8 @@
 
 #include "host/files/fit_json.hpp"
 #include "host/files/fit_text.hpp"
-#include "host/support/parallel.hpp"
 #include "host/table/csv_writer.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "host/batch/stream.hpp"
 #include "host/files/packing.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/random.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

@@ -15,8 +15,8 @@
 #include "host/landscape/surface.hpp"
 #include "host/model/entries.hpp"
 #include "host/support/digits.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/sort.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

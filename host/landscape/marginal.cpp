@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "host/model/law.hpp"
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "host/fit/limits.hpp"
 #include "host/model/new_rows.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/sort.hpp"
 #include "host/support/vectorised.hpp"
 #include "kernels/cpu/helpers.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/diagnose.hpp"
 
 namespace manychain {

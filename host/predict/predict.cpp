@@ -12,8 +12,8 @@
 #include "host/fit/limits.hpp"
 #include "host/model/new_rows.hpp"
 #include "host/predict/interpolation.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/sort.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

@@ -6,8 +6,8 @@
 
 #include "host/model/law.hpp"
 #include "host/modes/polish.hpp"
-#include "host/support/parallel.hpp"
 #include "host/support/quantile.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "manychain/error.hpp"
 
 namespace manychain {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/support/parallel.hpp"
 #include "host/table/piece.hpp"
 #include "host/table/records.hpp"
 #include "host/table/review.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 namespace manychain {
 namespace tables {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "host/support/parallel.hpp"
 #include "kernels/cpu/helpers.hpp"
 #include "kernels/cpu/lanes.hpp"
+#include "kernels/cpu/parallel.hpp"
 #include "kernels/stage.hpp"
 #include "manychain/buffer.hpp"
 #include "manychain/error.hpp"

@@ -1,7 +1,7 @@
 // libFuzzer target: any bytes, read as priors and starting values, give an `InputError` or a model that can be sampled
 // and that its printed priors reproduce.
 //   clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -I. -Iinclude tests/fuzz/prior_fuzz.cpp
-//       host/model/*.cpp host/support/{buffer,parallel,sort}.cpp -lfmt -lhwy_contrib -lhwy
+//       host/model/*.cpp host/support/sort.cpp kernels/cpu/{buffer,parallel}.cpp -lfmt -lhwy_contrib -lhwy
 #include <algorithm>
 #include <cmath>
 #include <cstdint>

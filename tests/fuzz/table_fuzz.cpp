@@ -1,6 +1,6 @@
 // libFuzzer target: any bytes give a table or an `InputError`, and the same table whatever the size of a block.
 //   clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -I. -Iinclude tests/fuzz/table_fuzz.cpp
-//       host/table/*.cpp host/support/{buffer,parallel}.cpp -lcsv -lfmt
+//       host/table/*.cpp kernels/cpu/{buffer,parallel}.cpp -lcsv -lfmt
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>

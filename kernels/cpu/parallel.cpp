@@ -1,5 +1,5 @@
 // A loop shared among threads.
-#include "host/support/parallel.hpp"
+#include "kernels/cpu/parallel.hpp"
 
 #include <sched.h>
 
