@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <ranges>
+#include <sstream>
 
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
@@ -37,7 +37,8 @@ Setting list(std::string_view name, std::string_view placeholder, std::string_vi
     values.clear();
     for (const std::string& text : * typed = texts) {
       if (text.empty()) throw InputError("give a value, or several with commas between");
-      for (const auto item : std::views::split(text, ',')) add(std::string_view(item.begin(), item.end()), values);
+      std::istringstream items(text);
+      for (std::string item; std::getline(items, item, ',');) add(item, values);
     }
     if (values.size() > most_values) throw InputError(fmt::format("give at most {} values", most_values));
   };
