@@ -81,8 +81,10 @@ void Scorer::finish(const Experiment& experiment) {
   sums_.clear();
   if (result.design.truth) return;
   result.threshold = false_alarms / static_cast<double>(result.parameters.size());
-  result.calibrated =
-      std::ranges::all_of(result.parameters, [&](const auto& p) { return p.p_value >= result.threshold; });
+  // Whether a replicate is lost depends on its truth, so the ranks of the rest prove nothing.
+  result.calibrated = result.failed == 0 && std::ranges::all_of(result.parameters, [&](const auto& p) {
+                        return p.p_value >= result.threshold;
+                      });
 }
 
 }  // namespace manychain

@@ -4,6 +4,7 @@
 
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
+#include "host/cli/help.hpp"
 #include "host/files/batch_run.hpp"
 #include "host/files/batch_text.hpp"
 #include "host/files/option_tables.hpp"
@@ -89,7 +90,7 @@ Command batch_command() {
       .options = {{"Study", study + settings_of(arguments->how)},
                   {"Data", settings_of(arguments->source)},
                   {"Model", model_settings(arguments->options)},
-                  {"Sampler (by default 32 chains, to an --ess of 1000)", sampler_settings(arguments->options)},
+                  {"Sampler (by default 32 chains)", brief_sampler_settings(arguments->options)},
                   {"Machine", machine_settings(arguments->options)},
                   {"Results", settings_of(arguments->output) + Settings{resume}}},
       .run = on_ranks([arguments](const std::string& line, Ranks& ranks) { return run(*arguments, line, ranks); }),

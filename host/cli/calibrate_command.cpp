@@ -5,6 +5,7 @@
 #include "host/calibrate/scorer.hpp"
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
+#include "host/cli/help.hpp"
 #include "host/files/calibration_files.hpp"
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
@@ -72,8 +73,8 @@ Command calibrate_command() {
       .examples = examples,
       .positionals = {},
       .options = {{"Designs (each -n is crossed with each --truth)", settings_of(arguments->how)},
-                  {"Model", model_settings(arguments->options)},
-                  {"Sampler (by default 32 chains, to an --ess of 1000)", sampler_settings(arguments->options)},
+                  {"Model", one_model_settings(arguments->options)},
+                  {"Sampler (by default 32 chains)", brief_sampler_settings(arguments->options)},
                   {"Machine", machine_settings(arguments->options)},
                   {"Results", settings_of(arguments->output)}},
       .run = on_ranks([arguments](const std::string& line, Ranks& ranks) { return run(*arguments, line, ranks); }),

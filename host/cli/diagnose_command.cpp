@@ -38,7 +38,7 @@ Exit run(Arguments& arguments, const std::string& command_line) {
 
   input = read_draws(paths, request.options.threads);
   for (const std::string& notice : input.notices) notify(notice);
-  diagnosis = diagnose_as_asked(input.draws, request);
+  diagnosis = diagnose_as_asked(input, request);
 
   deliver(output.json ? json_line(diagnosis) : summary_text(diagnosis), folder);
   return diagnosis.converged ? Exit::done : Exit::not_converged;

@@ -45,6 +45,9 @@ Exit run(const Arguments& arguments, const std::string& command_line) {
 
   const auto start = std::chrono::steady_clock::now();
   input = read_and_notify(source, options.threads);
+  if (input.table.row_count == 0 && options.priors.empty()) {
+    throw InputError("there are no rows to fit. Check the data, or give a --prior for each parameter to sample it");
+  }
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
   result = fit_with_progress(input, options);
   result.seconds.read = reading.count();

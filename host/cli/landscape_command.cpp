@@ -3,6 +3,7 @@
 
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
+#include "host/cli/help.hpp"
 #include "host/files/analysis_options.hpp"
 #include "host/files/fit_json.hpp"
 #include "host/files/landscape_files.hpp"
@@ -25,7 +26,7 @@ struct Arguments {
 
 std::vector<OptionGroup> option_groups(Arguments& arguments) {
   return {{"Data", settings_of(arguments.source)},
-          {"Model", model_settings(arguments.options)},
+          {"Model", one_model_settings(arguments.options)},
           {"Grid", settings_of(arguments.how)},
           {"Machine", machine_settings(arguments.options)},
           {"Results", settings_of(arguments.output)}};

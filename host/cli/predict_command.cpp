@@ -76,6 +76,7 @@ Input points_from(DataSource source, const Run& run, bool keep_rows, int threads
   source.table.keep_rows = keep_rows;
   source.table.lone_column = !named;
   Input input = read_and_notify(source, threads);
+  if (input.table.row_count == 0) throw InputError("there are no new points to predict; check the table");
   std::vector<Column>& columns = input.data.columns;
   if (!columns.empty() && columns.size() != run.fit.columns.size()) {
     throw InputError(

@@ -3,6 +3,7 @@
 
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
+#include "host/cli/help.hpp"
 #include "host/files/analysis_options.hpp"
 #include "host/files/fit_json.hpp"
 #include "host/files/option_tables.hpp"
@@ -24,7 +25,7 @@ struct Arguments {
 
 std::vector<OptionGroup> option_groups(Arguments& arguments) {
   return {{"Data", settings_of(arguments.source)},
-          {"Model", model_settings(arguments.options)},
+          {"Model", one_model_settings(arguments.options)},
           {"Starts and chains (--ess and --relabel are for the reference fit)",
            sensitivity_settings(arguments.how, arguments.options)},
           {"Machine", machine_settings(arguments.options)},

@@ -3,6 +3,7 @@
 
 #include "host/cli/common.hpp"
 #include "host/cli/console.hpp"
+#include "host/cli/help.hpp"
 #include "host/files/file.hpp"
 #include "host/files/option_tables.hpp"
 #include "host/files/study_options.hpp"
@@ -100,13 +101,14 @@ Command simulate_command() {
   arguments->options.k = 0;
   Settings output = settings_of(arguments->output);
   std::erase_if(output, [](const Setting& setting) { return setting.name == "json"; });
+  std::ranges::find(output, "out", &Setting::name)->help = "Save data.csv and truth.csv in this folder";
   return {
       .name = "simulate",
       .job = "CSV data from given values, or from the prior",
       .examples = examples,
       .positionals = {},
       .options = {{"Design", design_settings(*arguments)},
-                  {"Model", model_settings(arguments->options)},
+                  {"Model", one_model_settings(arguments->options)},
                   {"Results", output}},
       .run = [arguments](const std::string& command_line) { return run(*arguments, command_line); },
   };

@@ -46,7 +46,10 @@ std::string summary_csv(const std::vector<Calibration>& results) {
 std::string verdict_of(const Calibration& result) {
   if (!result.calibrated) return fmt::format("Coverage at {}.", result.design.truth.value_or(""));
   if (*result.calibrated) return fmt::format("Calibrated: no p-value is below {:.2g}.", result.threshold);
-  if (result.failed == result.replicates) return "NOT CALIBRATED: no replicate gave draws.";
+  if (result.failed > 0) {
+    return fmt::format("NOT CALIBRATED: {} of {} replicates gave no draws, and losing them can bias the ranks.",
+                       result.failed, result.replicates);
+  }
   return fmt::format("NOT CALIBRATED: a p-value is below {:.2g}, so the truth's ranks are not uniform.",
                      result.threshold);
 }

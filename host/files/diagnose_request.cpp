@@ -11,8 +11,10 @@ namespace manychain {
 namespace {
 
 /// "mu" stands for "mu[0]", "mu[1]" and so on.
-std::vector<bool> mark_ignored(const Texts& names, const Texts& ignored) {
-  std::vector<bool> marked(names.size());
+std::vector<bool> mark_ignored(const DrawsInput& input, const Texts& ignored) {
+  const Texts& names = input.draws.names;
+  std::vector<bool> marked;
+  for (const std::string& name : names) marked.push_back(std::ranges::count(input.known, name) > 0);
   for (const std::string& wanted : ignored) {
     bool found = false;
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -47,10 +49,12 @@ void check(const DiagnoseRequest& request) {
   if (request.options.threads < 0) throw InputError("--threads must be 0 or more");
 }
 
-Diagnosis diagnose_as_asked(const Draws& draws, const DiagnoseRequest& request) {
+Diagnosis diagnose_as_asked(const DrawsInput& input, const DiagnoseRequest& request) {
+  const Draws& draws = input.draws;
   DiagnoseOptions options = request.options;
   check_superchains(options.superchain_size, draws.chains);
-  options.known = mark_ignored(draws.names, request.ignored);
+  if (options.superchain_size == 0) options.superchain_size = input.superchain_size;
+  options.known = mark_ignored(input, request.ignored);
   return diagnose(draws, options);
 }
 

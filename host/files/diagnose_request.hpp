@@ -1,6 +1,7 @@
 // The options of diagnose, as users give them.
 #pragma once
 
+#include "host/files/read_draws.hpp"
 #include "host/files/settings.hpp"
 #include "manychain/diagnose.hpp"
 
@@ -18,6 +19,6 @@ Settings settings_of(DiagnoseRequest& request);
 void check(const DiagnoseRequest& request);
 
 /// Throws `InputError` if the request does not suit the draws.
-Diagnosis diagnose_as_asked(const Draws& draws, const DiagnoseRequest& request);
+Diagnosis diagnose_as_asked(const DrawsInput& input, const DiagnoseRequest& request);
 
 }  // namespace manychain

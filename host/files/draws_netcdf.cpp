@@ -157,6 +157,22 @@ NetcdfGroup required_group(const NetcdfGroup& root, const std::string& name) {
   return *group;
 }
 
+/// Constant draws that the fit's own verdict let pass are constant by design. Spaces part the names.
+std::string known_names(const Fit& fit) {
+  if (std::ranges::count(fit.problems, "constant", &Problem::kind) > 0) return "";
+  const Draws& draws = fit.draws;
+  std::string names;
+  for (std::size_t name = 0; name < draws.names.size(); ++name) {
+    bool constant = true;
+    for (std::size_t draw = 0; constant && draw < draws.draws; ++draw) {
+      const std::span row(draws.row(draw, name), draws.chains);
+      constant = std::ranges::count(row, *draws.row(0, name)) == std::ssize(row);
+    }
+    if (constant) names.append(names.empty() ? "" : " ").append(draws.names[name]);
+  }
+  return names;
+}
+
 }  // namespace
 
 void write_draws_netcdf(const std::filesystem::path& path, const Fit& fit, const Data& data) {
@@ -166,6 +182,10 @@ void write_draws_netcdf(const std::filesystem::path& path, const Fit& fit, const
       if (!draws.values.empty()) write_group(add_arviz_group(file, name), draws, labels, fit.equal_scale);
     };
     write("posterior", fit.draws, count_to(fit.draws.draws));
+    if (const auto posterior = file.find_group("posterior")) {
+      if (const std::string known = known_names(fit); !known.empty()) posterior->add_attribute("known", known);
+      posterior->add_attribute("superchain_size", std::to_string(fit.superchain_size));
+    }
     write("sample_stats", fit.sample_stats, count_to(fit.sample_stats.draws));
     write("warmup_posterior", fit.warmup, fit.warmup_steps);
     write_data(add_arviz_group(file, "observed_data"), data);

@@ -114,6 +114,15 @@ std::optional<NetcdfGroup> NetcdfGroup::find_group(const std::string& name) cons
   return group;
 }
 
+std::string NetcdfGroup::attribute(const std::string& name) const {
+  nc_type type = NC_NAT;
+  std::size_t size = 0;
+  if (NETCDF(nc_inq_att, id, NC_GLOBAL, name.c_str(), &type, &size) != NC_NOERR || type != NC_CHAR) return "";
+  std::string text(size, '\0');
+  check(NETCDF(nc_get_att_text, id, NC_GLOBAL, name.c_str(), text.data()));
+  return text;
+}
+
 std::vector<NetcdfVariable> NetcdfGroup::variables() const {
   int count = 0;
   check(NETCDF(nc_inq_nvars, id, &count));

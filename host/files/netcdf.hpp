@@ -50,6 +50,8 @@ struct NetcdfGroup {
   void write(const NetcdfVariable& variable, const NetcdfBlock& block, const double* values) const;
 
   [[nodiscard]] std::optional<NetcdfGroup> find_group(const std::string& name) const;
+  /// Empty if the group has no such attribute of text.
+  [[nodiscard]] std::string attribute(const std::string& name) const;
   /// In the order in which they were added.
   [[nodiscard]] std::vector<NetcdfVariable> variables() const;
   /// The dimension's coordinate as text, or "0", "1", ... if it has none.

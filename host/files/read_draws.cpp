@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <set>
+#include <sstream>
 
 #include "host/files/draws_netcdf.hpp"
 #include "host/table/cells.hpp"
@@ -26,14 +28,18 @@ bool is_netcdf(const fs::path& path) {
   return start == "\x89HDF";
 }
 
-Draws read_posterior_group(const fs::path& path) {
+DrawsInput read_posterior_group(const fs::path& path) {
   try {
     const NetcdfFile file(path, NetcdfFile::Mode::read);
     const std::optional<NetcdfGroup> posterior = file.find_group("posterior");
     if (!posterior) throw NetcdfError("it has no group 'posterior'; save it with ArviZ's to_netcdf");
     Draws draws = read_draws_group(*posterior);
     if (draws.values.empty()) throw NetcdfError("its group 'posterior' holds no draws");
-    return draws;
+    std::istringstream known(posterior->attribute("known"));
+    std::size_t size = 0;
+    std::istringstream(posterior->attribute("superchain_size")) >> size;
+    if (size > 0 && draws.chains % size != 0) size = 0;  // Attributes outlive a selection of chains in ArviZ.
+    return {std::move(draws), {}, {std::istream_iterator<std::string>(known), {}}, size};
   } catch (const NetcdfError& error) {
     throw InputError(fmt::format("cannot read {}: {}", path.native(), error.what()));
   }
@@ -42,13 +48,15 @@ Draws read_posterior_group(const fs::path& path) {
 DrawsInput read_file(const std::string& path, bool alone, int threads) {
   std::error_code ignored;
   const fs::path file = fs::is_directory(path, ignored) ? fs::path(path) / "draws.nc" : fs::path(path);
-  if (is_netcdf(file)) return {read_posterior_group(file), {}};
+  if (is_netcdf(file)) return read_posterior_group(file);
   TableRequest request;
   request.path = path;
   request.unnamed = Unnamed::all;
   request.allow_infinite = true;
   request.threads = threads;
-  return draws_from_table(read_table(request), alone);
+  const Table table = read_table(request);
+  if (table.row_count == 0) throw InputError(table.source + " has no rows of draws");
+  return draws_from_table(table, alone);
 }
 
 /// Copies of one chain agree with each other, which would pass for convergence.
@@ -96,14 +104,22 @@ DrawsInput read_draws(const std::vector<std::string>& paths, int threads) {
   if (paths.empty()) throw InputError("name at least one file of draws");
   check_distinct(paths);
   std::vector<Draws> parts;
-  std::vector<std::string> notices;
+  DrawsInput all;
   for (const std::string& path : paths) {
     DrawsInput input = read_file(path, paths.size() == 1, threads);
-    if (!parts.empty()) check_alike(parts[0], paths[0], input.draws, path);
+    if (parts.empty()) {
+      all.known = input.known;
+      all.superchain_size = input.superchain_size;
+    } else {
+      check_alike(parts[0], paths[0], input.draws, path);
+      if (input.known != all.known) all.known.clear();
+      if (input.superchain_size != all.superchain_size) all.superchain_size = 0;
+    }
     parts.push_back(std::move(input.draws));
-    notices.insert(notices.end(), input.notices.begin(), input.notices.end());
+    all.notices.insert(all.notices.end(), input.notices.begin(), input.notices.end());
   }
-  return {join_chains(std::move(parts)), std::move(notices)};
+  all.draws = join_chains(std::move(parts));
+  return all;
 }
 
 }  // namespace manychain

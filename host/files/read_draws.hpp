@@ -11,7 +11,9 @@ namespace manychain {
 
 struct DrawsInput {
   Draws draws;
-  std::vector<std::string> notices;  ///< For standard error.
+  std::vector<std::string> notices;     ///< For standard error.
+  std::vector<std::string> known = {};  ///< The names that a saved run marks as constant by design.
+  std::size_t superchain_size = 0;      ///< As a saved run gives it; otherwise 0.
 };
 
 /// The chains of all the files, in order. Each is a table, a CmdStan CSV file, an ArviZ netCDF file or the folder of a

@@ -95,12 +95,23 @@ std::string name_ties(const ColumnFacts& column) {
   return fmt::format("Column '{}' has tied values: {} occurs {} times", column.name, tie.value, tie.count);
 }
 
+/// The resolution is only a gap between values. Rounding to it would tie several values, and put those and the
+/// extremes a whole number of steps apart.
+bool lies_on_grid(const Profile& profile) {
+  const double step = profile.scale.resolution;
+  if (step <= 0 || (profile.ties.size() < 3 && profile.ties.size() + 2 < profile.distinct)) return false;
+  const auto on_grid = [&](double value) {
+    return std::abs(std::remainder(value - profile.lowest, step)) < 1e-3 * step;
+  };
+  return on_grid(profile.highest) && std::ranges::all_of(profile.ties, on_grid, &Tie::value);
+}
+
 /// Empty for a model that does not take --rounded.
 std::string suggest_rounding(const Model& model) {
   if (model.columns.size() > 1 || model.family->joint) return "";
-  const double step = model.columns[0].profile.scale.resolution;
+  const Profile& profile = model.columns[0].profile;
   return fmt::format(" If the values are rounded, say so with --rounded {}.",
-                     step > 0 ? fmt::format("{}", step) : "STEP");
+                     lies_on_grid(profile) ? fmt::format("{}", profile.scale.resolution) : "STEP");
 }
 
 void advise_on_ties(const Fitting& run, const States& sample, std::vector<Problem>& problems) {

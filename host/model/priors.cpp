@@ -176,9 +176,11 @@ void check_scalable(const Model& model, int slot) {
   if (!follows_data || column.profile.distinct > (model.family->continuous() ? 1 : 0)) return;
   std::string cause = fmt::format("column '{}' has no rows to fit", column.name);
   if (column.profile.distinct == 1) {
-    cause = column.profile.ties.empty()
+    // Intervals, and values with errors, are never ties, however many there are.
+    const bool sharp = column.on_axis.resolution == 0 && family.given != Given::error;
+    cause = sharp && column.profile.ties.empty()
                 ? fmt::format("column '{}' has only one row", column.name)
-                : fmt::format("every value in column '{}' is {}", column.name, column.profile.lowest);
+                : fmt::format("every value in column '{}' is {:.15g}", column.name, column.profile.lowest);
   }
   throw InputError(fmt::format("{}, so the data cannot scale a default prior for {}. Check the data, or give a --prior",
                                cause, model.parameter(slot).name));

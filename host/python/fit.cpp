@@ -97,7 +97,7 @@ nb::dict run_diagnose(const std::string& kind, nb::handle given_draws, const Giv
   warn(held->input.notices);
   {
     const nb::gil_scoped_release unlocked;
-    held->diagnosis = diagnose_as_asked(held->input.draws, request);
+    held->diagnosis = diagnose_as_asked(held->input, request);
     if (folder) save_folder(*folder);
   }
   nb::dict parts;

@@ -193,10 +193,11 @@ std::string report_html(const std::vector<Calibration>& designs, std::string_vie
             .facts = {{"Model", counted(first.k, first.family + " component")}, priors_fact(priors)},
             .command_line = command_line};
   if (!first.design.truth) {
-    page.verdict = failing == 0
-                       ? "Calibrated: the true values rank evenly among the posterior's draws."
-                       : fmt::format("NOT CALIBRATED in {} of {}: the true values rank unevenly among the draws.",
-                                     failing, counted(designs.size(), "design"));
+    page.verdict = failing == 0 ? "Calibrated: the true values rank evenly among the posterior's draws."
+                                : fmt::format(
+                                      "NOT CALIBRATED in {} of {}: the true values rank unevenly among the draws, or "
+                                      "some replicates gave no draws.",
+                                      failing, counted(designs.size(), "design"));
   }
   for (const Calibration& design : designs) {
     replicates += design.replicates;

@@ -71,6 +71,12 @@ std::size_t only_numeric(const Layout& layout, const std::vector<bool>& has_role
   const auto is_free = [&](std::size_t column) { return !has_role[column] && !(column == 0 && layout.has_row_names); };
   const Indices free = columns_where(layout, is_free);
   if (free.size() == 1) return free[0];
+  if (free.empty()) {
+    throw InputError(
+        fmt::format("{} has no column left for the values; {}. An option such as --trials or --counts "
+                    "names a column, so a constant needs a column of its own",
+                    source, describe_columns(layout)));
+  }
   const Indices numeric =
       columns_where(layout, [&](std::size_t column) { return is_free(column) && holds_numbers(layout, column); });
   if (numeric.size() == 1) return numeric[0];

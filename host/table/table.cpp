@@ -189,7 +189,11 @@ InputError no_match(const Plan& plan, const std::string& source) {
 Table finish(const Plan& plan, std::size_t roles, Joined& joined) {
   Table& table = joined.table;
   const Layout& layout = plan.layout;
-  if (table.row_count == 0) throw joined.filtered > 0 ? no_match(plan, table.source) : no_rows(table.source);
+  if (table.row_count == 0) {
+    if (joined.filtered > 0) throw no_match(plan, table.source);
+    if (!layout.has_header || !plan.groups.empty()) throw no_rows(table.source);
+    table.notices.emplace_back(no_rows(table.source).what());
+  }
   table.has_header = layout.has_header;
   for (std::size_t column = 0; column < layout.names.size(); ++column) {
     table.names.push_back(layout.has_header ? layout.names[column] : layout.label(column));
@@ -213,7 +217,11 @@ Plan plan_from_head(const Head& head, const TableRequest& request, const std::ve
     while (records.next()) {
     }
     if (!records.rest().empty()) throw Fault{records.lines_read() + 1, unclosed_quote};
-    throw no_rows(source);
+    // With no cells to go by, only a name or a lone column says where the values would be.
+    const bool unchosen =
+        request.columns.empty() && request.unnamed == Unnamed::only_numeric && layout.names.size() != wanted.size() + 1;
+    if (!layout.has_header || unchosen) throw no_rows(source);
+    return make_plan(std::move(layout), request, source);
   } catch (const Fault& fault) {
     throw to_error(source, fault);
   }

@@ -92,7 +92,7 @@ struct Table {
   LineMap lines;
 };
 
-/// Throws `InputError`, naming the file, line and column, on a bad table or one with no rows.
+/// Throws `InputError`, naming the file, line and column, on a bad table. A header alone gives empty columns.
 Table read_table(const TableRequest& request);
 
 /// Restates an error that the library found in a row of `table`, by file, line and column. It needs only

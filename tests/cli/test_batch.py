@@ -252,3 +252,16 @@ def test_calibrate_crosses_sizes_with_truths(tmp_path: Path) -> None:
     assert strict_json((tmp_path / "run" / "run.json").read_text())["designs"] == designs
     widths = [parameter["width_90"] for design in designs for parameter in design["parameters"].values()]
     assert [float(row["width_90"]) for row in rows_of(tmp_path / "run" / "summary.csv")] == widths
+
+
+def test_lost_replicates_are_not_called_calibrated() -> None:
+    done = manychain("calibrate", "-n", "30", "--replicates", "20", "--truncate", "0:", "-k", "1")
+    assert done.returncode == 3
+    assert "of 20 replicates gave no draws" in done.stdout.splitlines()[0]
+
+
+def test_help_gives_each_commands_own_defaults() -> None:
+    for command in ("batch", "calibrate"):
+        assert "(default 1000)" in " ".join(output_of(command, "--help").split())
+    for command in ("simulate", "calibrate", "sensitivity", "landscape"):
+        assert "K|LO:HI" not in output_of(command, "--help")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from command import manychain, output_of, refusal_of, strict_json
+from command import BRIEF, EXAMPLE, fit_json, manychain, output_of, refusal_of, strict_json
 
 Rows = list[tuple[int, int, float, float]]
 
@@ -143,3 +143,17 @@ def test_options(tmp_path: Path) -> None:
     assert "--superchain-size 3" in refusal_of("diagnose", "-", "--superchain-size", "3", input=text)
     assert "no parameter 'c'" in refusal_of("diagnose", "-", "--ignore", "c", input=text)
     assert "no parameter to judge" in refusal_of("diagnose", "-", "--ignore", "a", "--ignore", "b", input=text)
+
+
+@pytest.mark.parametrize("model", [("-k", "1"), ("--prior", "sigma = 8")])
+def test_a_saved_run_brings_its_known_values_and_superchains(model: tuple[str, str], tmp_path: Path) -> None:
+    fit = fit_json(EXAMPLE, *model, "--chains", "256", "--ess", "1000", "--out", tmp_path)
+    found = diagnosis(tmp_path)
+    assert fit["converged"] and found["converged"]
+    assert found["parameters"]["mu[0]"]["nested_rhat"] == fit["parameters"]["mu[0]"]["nested_rhat"] > 0
+
+
+def test_a_saved_run_of_stuck_chains_has_no_known_values(tmp_path: Path) -> None:
+    stuck = ("--init", "mu=70 sigma=15", "--moves", "random-walk", "--step-size", "1e4")
+    fit_json(EXAMPLE, "-k", "1", *BRIEF, *stuck, "--out", tmp_path)
+    assert "constant" in [problem["kind"] for problem in diagnosis(tmp_path)["problems"]]

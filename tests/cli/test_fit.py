@@ -2,6 +2,7 @@
 
 import os
 import pty
+import random
 import re
 import shlex
 import subprocess
@@ -190,3 +191,24 @@ def test_long_run_shows_progress_on_a_terminal() -> None:
             process.kill()
             os.close(screen)
     assert re.search(rb"\[[# ]+\] +\d+%, [\d.]+ (s|min|h) left", shown)
+
+
+def test_a_header_alone_needs_priors_and_gives_them_back() -> None:
+    assert "no rows to fit" in refusal_of("fit", "-", "--family", "binomial", "--trials", "n", input="y,n\n")
+    assert "no rows to fit" in refusal_of("fit", "-", "--prior", "mu ~ normal(3, 1)", input="y\n")
+    fit = fit_json("-", "-k", "1", "--prior", "mu ~ normal(3, 1)", "--prior", "sigma ~ exponential(1)", input="y\n")
+    assert (fit["converged"], fit["observations"]) == (True, 0)
+    assert fit["parameters"]["mu[0]"]["mean"] == pytest.approx(3, abs=5 * fit["parameters"]["mu[0]"]["mcse"])
+
+
+@pytest.mark.parametrize(("digits", "step"), [(17, "STEP"), (1, "0.1")])
+def test_ties_suggest_a_step_only_on_its_grid(digits: int, step: str) -> None:
+    source = random.Random(1)
+    values = [0] * 60 + [round(source.gauss(5, 1), digits) for _ in range(40)]
+    problems = fit_json("-", *BRIEF, input="".join(f"{value}\n" for value in values))["problems"]
+    assert f"--rounded {step}." in next(problem["message"] for problem in problems if problem["kind"] == "ties")
+
+
+def test_refusals_name_the_true_cause() -> None:
+    assert "every value in column 'y' is 3.5" in refusal_of("fit", "-", "--rounded", "0.5", input="y\n" + "3.5\n" * 20)
+    assert "names a column" in refusal_of("fit", "-", "--family", "binomial", "--trials", "1", input="y\n0\n1\n")

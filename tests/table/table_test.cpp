@@ -234,7 +234,7 @@ TEST(Table, ExplainsAWrongChoiceOfColumns) {
 }
 
 TEST(Table, RefusesWhatIsNotATableOfText) {
-  for (const char* text : {"", "\n\n", "y\n", "x,y\n,\n", "# only a remark\n"}) EXPECT_TRUE(refused(text, "no rows"));
+  for (const char* text : {"", "\n\n", "x,y\n,\n", "# only a remark\n"}) EXPECT_TRUE(refused(text, "no rows"));
   EXPECT_TRUE(refused(std::string_view("\xff\xfey\0\n\0", 6), "save the table as CSV in UTF-8"));
   EXPECT_TRUE(refused("L\xe4nge\n1\n", "line 1: 'L\ufffdnge' is not UTF-8"));
   EXPECT_TRUE(refused("y\n" + std::string(17U << 20U, '1'), "line 2: the line is longer than the limit"));
