@@ -127,10 +127,11 @@ std::string argument_text(const Argument& argument) {
   std::vector<std::string> items;
   items.reserve(argument.numbers.size());
   for (const double number : argument.numbers) items.push_back(fmt::format("{}", number));
-  for (auto length = argument.shape.rbegin(); length != argument.shape.rend(); ++length) {
+  for (std::size_t depth = argument.shape.size(); depth-- > 0;) {
+    const std::size_t length = argument.shape[depth];
     std::vector<std::string> lists;
-    for (std::size_t first = 0; first < items.size(); first += *length) {
-      lists.push_back("[" + joined(*length, ", ", [&](std::size_t i) { return items[first + i]; }) + "]");
+    for (std::size_t first = 0; first < items.size(); first += length) {
+      lists.push_back("[" + joined(length, ", ", [&](std::size_t i) { return items[first + i]; }) + "]");
     }
     items = std::move(lists);
   }
