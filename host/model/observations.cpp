@@ -1,6 +1,8 @@
 // The data, checked, standardised and put in a fixed order.
 #include "host/model/observations.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,6 +10,7 @@
 
 #include "host/model/standardise.hpp"
 #include "host/support/sort.hpp"
+#include "manychain/error.hpp"
 
 namespace manychain {
 namespace {
@@ -108,6 +111,13 @@ ColumnFacts describe_column(const Family& family, std::string name, const Readin
     scale.log_centre = logs.scale.centre;
     scale.log_spread = logs.scale.spread;
     scale.log_resolution = scale.resolution > 0 ? scale.resolution / profile.highest : 0;
+    // Two coordinates that run off together leave too few digits for their difference.
+    if (family.parameters.back().base >= 0 && scale.log_spread > 0 && scale.log_spread < 1e-6) {
+      throw InputError(
+          fmt::format("column '{}' varies by under a millionth of its size, which is too little for --family {}. Use "
+                      "--family normal, which it then equals",
+                      name, family.name));
+    }
     profile.fine_grained = logs.fine_grained || profile.highest > 1e8 * scale.typical();
   }
   ColumnFacts column = column_facts(std::move(name), family.axis, std::move(profile));

@@ -76,7 +76,9 @@ Statement default_correlations(const Model& model) {
 
 /// From the weakest to the strongest.
 std::vector<Source> gather_sources(Model& model, const std::vector<std::string>& texts) {
-  std::vector<Source> sources = {{{"w", {}, "dirichlet", {{{1}, {}}}, {}, {}}, Origin::by_default}};
+  // A few rows lie close to a plane by chance, so a full covariance would make a component of them too readily.
+  const double alpha = model.family->joint ? std::min(static_cast<double>(model.columns.size()), 4.0) : 1;
+  std::vector<Source> sources = {{{"w", {}, "dirichlet", {{{alpha}, {}}}, {}, {}}, Origin::by_default}};
   if (model.pairs > 0) sources.push_back({default_correlations(model), Origin::by_default});
   for (int slot = 0; slot < model.slots - model.pairs; ++slot) {
     DataScale scale = model.columns[slot / model.column_slots()].profile.scale;

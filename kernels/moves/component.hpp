@@ -34,7 +34,8 @@ MC_CALL T nudge(Chain<T>& chain) {
   const Lanes<T> from = chain.held;
   const Lanes<T> to = chain.held + size;
   const T chosen = uniform_below(chain.random, job.mixture.components);
-  const T log_boldness = uniform(chain.random) * T(2) - T(0.5);
+  const Scalar<T> crowding = size > 3 ? log(static_cast<Scalar<T>>(size) / 3) / 2 : 0;  // steps shrink with dimension
+  const T log_boldness = uniform(chain.random) * T(2) - T(0.5) - T(crowding);
   gaussians(chain.random, size, chain.noise);
   take_part(job.mixture, chain.parts, chosen, from);
   copy(from, size, to);

@@ -320,6 +320,11 @@ TEST(Refusals, NameTheCombinationOrTheCell) {
       {"mvnormal", [](Data& d, Options&) { d.columns.resize(9, d.columns[0]); }, "the limit is 8"},
       {"weibull", [](Data&, Options& o) { o.equal_scale = true; }, "--equal-scale does not go with"},
       {"lognormal", [](Data& d, Options&) { d.columns[0].values[2] = 0; }, "row 3, column 'y': a value under"},
+      {"gamma",
+       [](Data& d, Options&) {
+         d = column({1e8, 1e8 + 1, 1e8 + 3});
+       },
+       "Use --family normal"},
       {"exponential", [](Data& d, Options&) { d.columns[0].values[0] = -1; }, "cannot be negative"},
       {"normal", [](Data&, Options& o) { o.rounded = 0; }, "a step above 0"},
       {"normal",
