@@ -70,7 +70,7 @@ MC_HEAVY Scaled<T> interval_mass(int family, Lanes<T> constant, T log_weight, co
 
 /// log2 of the mixture's probability of the interval, for any terms.
 template <class T>
-MC_INLINE T careful_log2_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>& chain, const Scalar<T>* block) {
+MC_CALL T careful_log2_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>& chain, const Scalar<T>* block) {
   Scaled<T> sum{T(-infinity), T(0)};
   MC_NO_UNROLL
   for (int k = 0; k < mixture.components; ++k) {
@@ -83,48 +83,117 @@ MC_INLINE T careful_log2_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>&
   return sum.power + log2(sum.factor);
 }
 
-/// The same probability from the tails themselves, with the weights in `chain.spare`; or 0 where they cancel, or lie
-/// too far out. It serves most rows of the families whose tails cost no more than quadrature does.
-template <class Family, class T>
-MC_INLINE T plain_mass(const Mixture<Scalar<T>>& mixture, const Chain<T>& chain, const Scalar<T>* block) {
-  T mass(0);
-  T magnitude(0x1p-60);
-  MC_NO_UNROLL
-  for (int k = 0; k < mixture.components; ++k) {
-    T held[Family::constants];
-    MC_UNROLL
-    for (int i = 0; i < Family::constants; ++i) held[i] = chain.constants[k * (1 + Family::constants) + 1 + i];
-    T tails[2] = {T(0), T(0)};
-    T above[2] = {T(0), T(1)};
-    MC_UNROLL
-    for (int side = 0; side < 2; ++side) {
-      const Scalar<T>* end = block + lower_end_place + side;
-      if (!(abs(end[0]) < Scalar<T>(infinity))) continue;
-      const Scaled<T> tail = Family::tail(held, end, T(0));
-      tails[side] = tail.factor * exp2_negative(tail.power);
-      above[side] = select(tail.factor < T(0), T(1), T(0));
+/// Intervals that are in flight together: a tail is one long chain of operations. A GPU has other threads to turn to.
+template <class T>
+inline constexpr int interval_tile = Plain<T> ? 1 : 8;
+
+/// The mixture's distribution function at a point is `passed` + `tails`.
+template <class T>
+struct MixtureTails {
+  T passed = T(0);     ///< The weight of the components whose upper tail this is.
+  T tails = T(0);      ///< The sum of the weighted, signed tails.
+  T magnitude = T(0);  ///< The same without signs.
+};
+
+/// Adds up a family with closed tails, at one end of each interval of a tile. The weights are in `chain.spare`.
+template <class T>
+MC_CALL void mixture_tails(const Chain<T>& chain, const Scalar<T>* const (&blocks)[interval_tile<T>], int place,
+                           MixtureTails<T> (&sums)[interval_tile<T>]) {
+  const Mixture<Scalar<T>>& mixture = chain.job.mixture;
+  Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA {
+    if constexpr (Family::closed_tails && !Family::joint) {
+      MC_NO_UNROLL
+      for (int k = 0; k < mixture.components; ++k) {
+        T held[Family::constants];
+        MC_UNROLL
+        for (int i = 0; i < Family::constants; ++i) held[i] = chain.constants[k * (1 + Family::constants) + 1 + i];
+        const T weight = chain.spare[k];
+        Scaled<T> scaled[interval_tile<T>];
+        MC_UNROLL
+        for (int r = 0; r < interval_tile<T>; ++r) scaled[r] = Family::tail(held, blocks[r] + place, T(0));
+        MC_UNROLL
+        for (int r = 0; r < interval_tile<T>; ++r) {
+          const T tail = (weight * scaled[r].factor) * exp2_negative(scaled[r].power);
+          sums[r].passed += select(scaled[r].factor < T(0), weight, T(0));
+          sums[r].tails += tail;
+          sums[r].magnitude += abs(tail);
+        }
+      }
     }
-    mass += chain.spare[k] * ((tails[1] - tails[0]) + (above[1] - above[0]));
-    magnitude += chain.spare[k] * (abs(tails[0]) + abs(tails[1]));
+  });
+}
+
+/// The probabilities of a tile's intervals from the tails themselves, or 0 where they cancel or lie too far out. Bins
+/// and rounded values start where the last interval ended, so their lower ends are not computed again.
+template <class T>
+MC_INLINE void plain_masses(const Chain<T>& chain, T total_weight, const Scalar<T>* const (&blocks)[interval_tile<T>],
+                            const Scalar<T>*& last_block, MixtureTails<T>& last, T (&masses)[interval_tile<T>]) {
+  using S = Scalar<T>;
+  const int second_input = chain.job.rows.features > (chain.job.rows.weighted ? 2 : 1) ? block_rows : 0;
+  bool any_upper = false;
+  bool any_lower = false;
+  MC_UNROLL
+  for (int r = 0; r < interval_tile<T>; ++r) {
+    const S* lower = blocks[r] + lower_end_place;
+    const S* before = (r == 0 ? last_block : blocks[r - 1]) + upper_end_place;
+    const bool follows = lower[0] == before[0] && lower[second_input] == before[second_input];
+    any_lower = any_lower || (lower[0] > S(-infinity) && !follows);
+    any_upper = any_upper || blocks[r][upper_end_place] < S(infinity);
   }
-  return select(mass > T(0.03) * magnitude, mass, T(0));
+  MixtureTails<T> lower[interval_tile<T>];
+  MixtureTails<T> upper[interval_tile<T>];
+  if (any_lower) mixture_tails(chain, blocks, lower_end_place, lower);
+  if (any_upper) mixture_tails(chain, blocks, upper_end_place, upper);
+  MC_UNROLL
+  for (int r = 0; r < interval_tile<T>; ++r) {
+    MixtureTails<T> from;
+    if (blocks[r][lower_end_place] > S(-infinity)) from = any_lower ? lower[r] : last;
+    last = blocks[r][upper_end_place] < S(infinity) ? upper[r] : MixtureTails<T>{total_weight};
+    const T passed = last.passed - from.passed;
+    const T mass = passed + (last.tails - from.tails);
+    const T magnitude = from.magnitude + last.magnitude + select(passed > T(0), last.passed, T(0)) + T(0x1p-60);
+    masses[r] = select(mass > T(0.03) * magnitude, mass, T(0));
+  }
+  last_block = blocks[interval_tile<T> - 1];
 }
 
 /// Needs `chain.parts` and `chain.constants`.
 template <class T, class Place>
 MC_CALL T log2_interval_likelihood(const Job<Scalar<T>>& job, const Place& place, const Chain<T>& chain) {
+  constexpr int tile = interval_tile<T>;
   const Mixture<Scalar<T>>& mixture = job.mixture;
-  for (int k = 0; k < mixture.components; ++k) chain.spare[k] = exp(chain.parts[k * mixture.part_size()]);
+  const std::int64_t count = job.rows.interval_count;
+  bool closed = false;
+  Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA { closed = Family::closed_tails; });
+  closed = closed && 4 * count > tile;  // a lone window would not repay a tile
+  T total_weight(0);
+  for (int k = 0; k < mixture.components; ++k)
+    total_weight += chain.spare[k] = exp(chain.parts[k * mixture.part_size()]);
+
   CarefulSum<T> total;
-  place.for_own_share(job.rows.interval_count, [&](std::int64_t index) MC_LAMBDA {
-    const Scalar<T>* block = job.rows.interval(index);
-    T mass(0);
-    Families::visit(mixture.family, [&]<class Family>(Family) MC_LAMBDA {
-      if constexpr (Family::closed_tails && !Family::joint) mass = plain_mass<Family>(mixture, chain, block);
-    });
-    T log2_mass = log2_ordinary(mass);
-    if (any(mass == T(0))) log2_mass = select(mass == T(0), careful_log2_mass(mixture, chain, block), log2_mass);
-    total.add(T(block[interval_weight_place]) * log2_mass);
+  const Scalar<T>* last_block = nullptr;
+  MixtureTails<T> last;
+  place.for_own_share((count + tile - 1) / tile, [&](std::int64_t index) MC_LAMBDA {
+    const std::int64_t first = index * tile;
+    const Scalar<T>* blocks[tile];
+    T masses[tile];
+    MC_UNROLL
+    for (int r = 0; r < tile; ++r) {
+      blocks[r] = job.rows.interval(first + r < count ? first + r : count - 1);
+      masses[r] = T(0);
+    }
+    if (last_block == nullptr) last_block = blocks[0];  // no interval starts at its own end
+    if (closed) plain_masses(chain, total_weight, blocks, last_block, last, masses);
+    T sum(0);
+    MC_UNROLL
+    for (int r = 0; r < tile; ++r) {
+      if (first + r >= count) break;
+      const auto failed = masses[r] == T(0);
+      T log2_mass = log2_ordinary(masses[r]);
+      if (any(failed)) log2_mass = select(failed, careful_log2_mass(mixture, chain, blocks[r]), log2_mass);
+      sum += T(blocks[r][interval_weight_place]) * log2_mass;
+    }
+    total.add(sum);
   });
   return place.team_sum(total.value);
 }

@@ -40,6 +40,19 @@ MC_HEAVY T stirling_error(T x) {
   return error;
 }
 
+/// `polynomial` by pairs of terms (Estrin), whose chain of operations is half as long.
+template <class T, class... Rest>
+MC_INLINE T paired_polynomial(T x, double first, double second, Rest... rest) {
+  const T pair = T(second) * x + T(first);
+  if constexpr (sizeof...(rest) == 0) {
+    return pair;
+  } else if constexpr (sizeof...(rest) == 1) {
+    return T(rest...) * (x * x) + pair;
+  } else {
+    return paired_polynomial(x, rest...) * (x * x) + pair;
+  }
+}
+
 /// The normal's smaller tail, negated if it is the upper one, at s = z sqrt(log2(e) / 2). The polynomial interpolates
 /// (|s| + 4) 2^(s^2) times that tail at Chebyshev's points in (|s| - 4) / (|s| + 4), to 2e-7 or 6e-15.
 template <class T>
@@ -48,15 +61,15 @@ MC_INLINE Scaled<T> normal_tail(T s) {
   const T q = T(1) - T(8) * inverse;
   T factor = inverse;
   if constexpr (is_single<T>) {
-    factor *= polynomial(q, 0.650522512, -0.553373491, 0.397557939, -0.237200898, 0.11367344, -0.0406014043,
-                         0.00847143633, 0.000456819148, -0.000810246979, 0.000134207659);
+    factor *= paired_polynomial(q, 0.650522512, -0.553373491, 0.397557939, -0.237200898, 0.11367344, -0.0406014043,
+                                0.00847143633, 0.000456819148, -0.000810246979, 0.000134207659);
   } else {
-    factor *= polynomial(q, 0.6505223991677359, -0.5533734392718661, 0.39756360696636805, -0.23720349917554695,
-                         0.11362782388641392, -0.040580271295852025, 0.008600876629605514, 0.0003955786108535449,
-                         -0.0009626181016207856, 0.0002097385254030862, 6.668041126665683e-05, -3.784749312174721e-05,
-                         -3.7462946091590375e-06, 5.674663914195766e-06, 1.8084786046902337e-07, -8.558371680685222e-07,
-                         -2.068244163530708e-08, 1.2001762889527148e-07, 5.9632696772756315e-09, -1.084347014987406e-08,
-                         -8.930726825725886e-10);
+    factor *= paired_polynomial(
+        q, 0.6505223991677359, -0.5533734392718661, 0.39756360696636805, -0.23720349917554695, 0.11362782388641392,
+        -0.040580271295852025, 0.008600876629605514, 0.0003955786108535449, -0.0009626181016207856,
+        0.0002097385254030862, 6.668041126665683e-05, -3.784749312174721e-05, -3.7462946091590375e-06,
+        5.674663914195766e-06, 1.8084786046902337e-07, -8.558371680685222e-07, -2.068244163530708e-08,
+        1.2001762889527148e-07, 5.9632696772756315e-09, -1.084347014987406e-08, -8.930726825725886e-10);
   }
   return {-s * s, select(s > T(0), -factor, factor)};
 }
@@ -64,9 +77,9 @@ MC_INLINE Scaled<T> normal_tail(T s) {
 /// 1 - exp(-h) for a small cumulative hazard h, by the series of log((1 - exp(-h)) / h); otherwise -exp(-h).
 template <class T>
 MC_INLINE Scaled<T> hazard_tail(T h, T log2_h) {
-  const T series = h * (h * polynomial(h * h, 1. / 24, -1. / 2880, 1. / 181440, -1. / 9676800, 1. / 479001600,
-                                       -691. / 15692092416000) -
-                        T(0.5));
+  const T later = is_single<T> ? T(1. / 181440)
+                               : polynomial(h * h, 1. / 181440, -1. / 9676800, 1. / 479001600, -691. / 15692092416000);
+  const T series = (h * h) * ((h * h) * ((h * h) * later - T(1. / 2880)) + T(1. / 24)) - T(0.5) * h;
   const auto early = h < T(0.5);
   return {select(early, log2_h + series * T(log2e), h * T(-log2e)), select(early, T(1), T(-1))};
 }

@@ -93,7 +93,13 @@ MC_INLINE Pack<S> log2_1p(Pack<S> x) {
   T exponent;
   const T mantissa = split_exponent(x * root_two + root_two, exponent);
   const T excess = select(exponent == T(0), x, mantissa * T(0.7071067811865476) - T(1));
-  return add_log2_of_ratio(exponent, excess / (excess + T(2)));
+  if constexpr (sizeof(S) == 4) {  // interpolated at Chebyshev's points, to 2e-7; it beats a division
+    return excess * polynomial(excess, 1.442695, -0.721352936, 0.480916675, -0.360224847, 0.287289917, -0.249277924,
+                               0.232644914, -0.142726809) +
+           exponent;
+  } else {
+    return add_log2_of_ratio(exponent, excess / (excess + T(2)));
+  }
 }
 
 template <class S>

@@ -190,14 +190,16 @@ struct Single {
   Model model = make_model(family, unit_columns(family), mixture_of(1), 1);
   Parts parts = parse_parts(model, book.values, "values", false);
 
-  [[nodiscard]] double log_likelihood(double lower, double upper, bool single) const {
+  /// Of one row, as the mean of so many copies. Several intervals take another loop than one does.
+  [[nodiscard]] double log_likelihood(double lower, double upper, bool single, int copies = 1) const {
     Data data;
-    data.lower = {"lower", {lower}};
-    data.upper = {"upper", {upper}};
-    if (book.given > 0) (family.given == Given::trials ? data.trials : data.error) = {"given", {book.given}};
+    data.lower = {"lower", std::vector(copies, lower)};
+    data.upper = {"upper", std::vector(copies, upper)};
+    if (book.given > 0)
+      (family.given == Given::trials ? data.trials : data.error) = {"given", std::vector(copies, book.given)};
     const NewRows rows = encode_new_rows(model, data, {});
     const State state = state_of(model, parts);
-    return evaluate({&model, &rows.rows, single}, states_from({&state, 1}), 1).log_likelihood()[0] +
+    return evaluate({&model, &rows.rows, single}, states_from({&state, 1}), 1).log_likelihood()[0] / copies +
            rows.entries[0].log_constant;
   }
 
@@ -227,8 +229,8 @@ TEST(Densities, AndTheProbabilitiesOfIntervalsInBothPrecisions) {
       if (lower != upper && wanted < -11000) return;  // the reference underflows
       const double counted = continuous ? 0 : (std::isinf(lower) ? upper : lower) + 1;
       const double size = book.size + std::abs(wanted) + (continuous ? 0 : counted * std::log(counted + 1));
-      for (const bool single : {false, true}) {
-        const double found = subject.log_likelihood(lower, upper, single);
+      for (const auto& [single, copies] : {std::pair{false, 1}, {false, 4}, {true, 1}, {true, 4}}) {
+        const double found = subject.log_likelihood(lower, upper, single, copies);
         const double error = std::abs(found - wanted) / size;
         if (error <= worst.at(single)) continue;
         worst.at(single) = std::isnan(error) ? infinity : error;

@@ -268,6 +268,27 @@ TEST(Observations, RoundedValuesIntervalsAndBinsAreOneLikelihood) {
   EXPECT_EQ(fit(column({1, 1, 2, 2, 2, 4}), options).draws.values, binned.draws.values);
 }
 
+/// Adjacent bins share the tails at their edges, which the careful terms of `component_log2_terms` do not.
+TEST(Observations, BinsOfAMixtureWithALightComponent) {
+  const Model model = unit_model(mixture_of(3), 1);
+  Data bins;
+  bins.bin_upper = {"edge", {}};
+  for (int bin = 0; bin < 43; ++bin) bins.bin_upper->values.push_back(bin < 42 ? 0.7 * bin - 12 : infinity);
+  const NewRows rows = encode_new_rows(model, bins, {});
+  const State state =
+      state_of(model, parse_parts(model, "w=[0.6,0.39999,0.00001] mu=[-2,1,9] sigma=[0.5,1,2]", "", false));
+  States states = states_from({&state, 1});
+  Task task = Target{&model, &rows.rows}.task();
+  Evaluation unused;
+  attach(task, states, unused);
+  Eigen::ArrayXXd terms(3, rows.term_rows);
+  component_log2_terms(task.job, terms.data(), 1);
+  const double wanted = (terms * kernels::ln2).exp().colwise().sum().log().sum();
+  for (const bool single : {false, true}) {
+    EXPECT_NEAR(evaluate({&model, &rows.rows, single}, states, 1).log_likelihood()[0], wanted, single ? 5e-4 : 1e-10);
+  }
+}
+
 TEST(Observations, ATruncatedNormalKeepsItsParameters) {
   Options options = quick(mixture_of(1));
   Data data = drawn(options, "mu=0 sigma=1", 100000);  // long enough to be compressed
