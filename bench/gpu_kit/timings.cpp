@@ -28,7 +28,9 @@ manychain::Data clusters(int rows, int components) {
     const int k = label(random);
     column.values.push_back(4.0 * k + (1 - 0.2 * (k % 2)) * noise(random));
   }
-  return {{column}, {}};
+  manychain::Data data;
+  data.columns = {column};
+  return data;
 }
 
 /// Whole steps of plain Metropolis on every row, copies included. The run grows until it lasts a third of a second.

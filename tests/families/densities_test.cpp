@@ -195,8 +195,8 @@ struct Single {
     Data data;
     data.lower = {"lower", std::vector(copies, lower)};
     data.upper = {"upper", std::vector(copies, upper)};
-    if (book.given > 0)
-      (family.given == Given::trials ? data.trials : data.error) = {"given", std::vector(copies, book.given)};
+    std::optional<Column>& given = family.given == Given::trials ? data.trials : data.error;
+    if (book.given > 0) given = {"given", std::vector(copies, book.given)};
     const NewRows rows = encode_new_rows(model, data, {});
     const State state = state_of(model, parts);
     return evaluate({&model, &rows.rows, single}, states_from({&state, 1}), 1).log_likelihood()[0] / copies +
