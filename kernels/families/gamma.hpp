@@ -28,10 +28,12 @@ struct Gamma : FamilyDefaults {
     return (T(1) + sqrt(T(1) + twice * (T(1) + variance / (variance + T(4))))) / twice;
   }
 
-  /// The normal's prior for a width, restated for a shape that goes as its inverse square.
+  /// The normal's prior for a width, restated for a shape that goes as its inverse square. Below a shape of 0.02,
+  /// values start to underflow to 0.
   static Law default_prior(int slot, const DataScale& data) {
     const double log_shape = log(shape_for(square(data.log_spread / 2)));
-    if (slot == 0) return {Distribution::lognormal, {log_shape, 2}, 0, 4 / square(data.log_resolution)};
+    const double least = min(0.02, exp(log_shape) / 20);
+    if (slot == 0) return {Distribution::lognormal, {log_shape, 2}, least, 4 / square(data.log_resolution)};
     return {Distribution::lognormal, {log_shape - log(data.typical()), std::hypot(2, min(2 * data.log_spread, 3.0))}};
   }
 
